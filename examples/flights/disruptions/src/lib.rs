@@ -1,0 +1,1 @@
+//! Finds spells of delayed departures.

@@ -1,0 +1,1 @@
+//! Builds an operator's source into a WebAssembly component.

@@ -1,0 +1,1 @@
+//! The checkpoint protocol, as state machines without threads, clocks or I/O.

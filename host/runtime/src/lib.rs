@@ -1,0 +1,1 @@
+//! Threads, tasks and a job's life cycle.

@@ -1,0 +1,1 @@
+//! Runs components on Wasmtime, within limits, each call a transaction.

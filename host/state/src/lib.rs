@@ -1,0 +1,1 @@
+//! Keyed state and timers: a write-back cache over RocksDB.

@@ -1,0 +1,1 @@
+//! Where snapshots live: layout, ownership and collection.

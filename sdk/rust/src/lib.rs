@@ -1,0 +1,1 @@
+//! Write Rillgate operators in Rust.
