@@ -1,0 +1,47 @@
+//! A savepoint is a copy of a snapshot that shares nothing with it.
+//!
+//! Files keep their relative paths, so that the body, which may name them, stays true.
+
+use crate::address::Address;
+use crate::error::{Result, StorageError};
+use crate::layout::{self, DATA, METADATA};
+use crate::place::Place;
+use crate::snapshot::{Metadata, Snapshot, SnapshotKind};
+use crate::store::S3Settings;
+
+pub(crate) fn save(snapshot: &Snapshot, to: &Address, settings: &S3Settings) -> Result<Snapshot> {
+    let target = Place::new(to, settings)?;
+    check_target(&target)?;
+    if let Err(error) = copy_files(snapshot, &target) {
+        // Leave the target empty for another try. The first error says more than these would.
+        let paths: Vec<String> = snapshot.files().iter().map(|file| file.path.clone()).collect();
+        let _ = target.delete(&paths).and_then(|()| target.prune(DATA));
+        return Err(error);
+    }
+    let metadata = Metadata {
+        id: snapshot.id(),
+        kind: SnapshotKind::Savepoint,
+        files: snapshot.files().to_vec(),
+        body: snapshot.body().clone(),
+    };
+    Snapshot::create(&target, METADATA, &metadata)
+}
+
+fn check_target(target: &Place) -> Result<()> {
+    let name = target.address.split().map(|(_, name)| name);
+    let why = if matches!(target.address, Address::Memory { .. }) {
+        "it would end with this process; give a folder or s3://bucket/prefix"
+    } else if name.and_then(layout::parse_checkpoint_folder).is_some() {
+        "names like chk-N are for checkpoints; give another name"
+    } else if !target.list("")?.is_empty() {
+        "it is not empty; give a new folder"
+    } else {
+        return Ok(());
+    };
+    Err(StorageError::refused(format!("cannot write a savepoint to {}: {why}", target.address)))
+}
+
+fn copy_files(snapshot: &Snapshot, target: &Place) -> Result<()> {
+    (snapshot.files().iter())
+        .try_for_each(|file| target.put(&file.path, &mut snapshot.open_file(file)?))
+}
