@@ -1,0 +1,78 @@
+"""Lays the results out as Markdown tables, which also read well in a terminal."""
+
+from collections.abc import Mapping, Sequence
+
+from harness.figures import Checkpoints, Timing
+
+RILLGATE = "Rillgate"
+
+# Each of Rillgate's modes, and the modes of Flink that it is compared with.
+COUNTERPARTS = {
+    "aligned": ("aligned", "debloat"),
+    "unaligned": ("unaligned",),
+    "auto": ("debloat", "unaligned"),
+}
+
+
+def timings(results: Mapping[str, Mapping[str, Timing]]) -> str:
+    """The runs over the bids, given by workload and then by engine."""
+    rows = [["Workload", "Engine", "Time s", "CPU s", "Peak RSS MiB", "Ratio"]]
+    for workload, engines in results.items():
+        for engine, run in engines.items():
+            ratio = "" if engine == RILLGATE else _ratio(run.seconds, engines[RILLGATE].seconds)
+            figures = [f"{run.seconds:.2f}", f"{run.cpu_seconds:.2f}", f"{run.peak_mib:,.0f}"]
+            rows.append([workload, engine, *figures, ratio])
+    notes = ["Rillgate's time is the wall time of its whole process."]
+    if any(len(engines) > 1 for engines in results.values()):
+        notes.append("Flink's time is its net job time; its CPU and RSS are the whole JVM's.")
+        notes.append("A ratio is Flink's time divided by Rillgate's.")
+    if len(results.get("hop", ())) > 1:
+        notes.append("Flink's `hop` uses the DataStream API's windows, which keep no panes.")
+    return "\n".join([_table(rows), "", *notes])
+
+
+def checkpoints(
+    ours: Mapping[str, Checkpoints], rates: Mapping[str, float], flink: Mapping[str, Checkpoints]
+) -> str:
+    """The runs under backpressure, each given by mode. `rates` are Rillgate's records a second."""
+    rows = [["Engine", "Mode", "Checkpoints", "Median ms", "Mean in flight KiB", "Records/s"]]
+    for mode, run in ours.items():
+        rows.append([RILLGATE, mode, *_checkpoint_cells(run), f"{rates[mode]:,.0f}"])
+    rows += [["Flink", mode, *_checkpoint_cells(run), ""] for mode, run in flink.items()]
+    parts = [_table(rows), "At 200 µs a record, the two subtasks would pass 10,000 records/s."]
+    if flink:
+        ratios = [
+            [mode, other, _ratio(flink[other].median_ms, ours[mode].median_ms)]
+            for mode, others in COUNTERPARTS.items()
+            for other in others
+        ]
+        parts.append(_table([["Rillgate's mode", "Flink's mode", "Ratio"], *ratios]))
+        parts.append(
+            "A ratio is Flink's median divided by Rillgate's.\n"
+            "`debloat` is aligned, with buffer debloating."
+        )
+    return "\n\n".join(parts)
+
+
+def _checkpoint_cells(run: Checkpoints) -> list[str]:
+    in_flight_kib = run.mean_in_flight_bytes / 1024
+    return [f"{run.completed:.0f}", f"{run.median_ms:,.1f}", f"{in_flight_kib:,.1f}"]
+
+
+def _ratio(theirs: float, ours: float) -> str:
+    # Checkpoints are timed in whole milliseconds, so 0 means less than 1.
+    return f"{theirs / ours:.2f}" if ours else f"over {theirs:.0f}"
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    """A header and rows, of two names and then numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rule = ["-" * width if i < 2 else "-" * (width - 1) + ":" for i, width in enumerate(widths)]
+
+    def line(row: Sequence[str]) -> str:
+        cells = (
+            cell.ljust(widths[i]) if i < 2 else cell.rjust(widths[i]) for i, cell in enumerate(row)
+        )
+        return f"| {' | '.join(cells)} |"
+
+    return "\n".join(map(line, [rows[0], rule, *rows[1:]]))
