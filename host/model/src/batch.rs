@@ -1,0 +1,40 @@
+//! Records as a node receives them: with the key and the fields that it reads already extracted.
+
+use crate::Records;
+use crate::fields::Fields;
+use crate::key::Keys;
+
+/// Records on their way along one edge.
+#[derive(Debug, Clone, Default)]
+pub struct Batch {
+    /// The whole records.
+    pub records: Records,
+    /// Each row's key, if the edge is keyed.
+    pub keys: Option<Keys>,
+    /// The fields that the receiver declared.
+    pub fields: Fields,
+    /// Rows whose key or fields could not be read, in order. The receiver's `on_error` deals with
+    /// them; their key and fields mean nothing.
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// A row that is no JSON object, or has no usable key.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Unreadable {
+    /// The row in its batch.
+    pub row: usize,
+    /// What is wrong with it.
+    pub cause: String,
+}
+
+impl Batch {
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    /// Whether there is no row.
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+}

@@ -1,0 +1,8 @@
+//! Fields of JSON records, read once and natively for all who need them.
+
+mod extract;
+mod table;
+
+pub use extract::{Extractor, MAX_NESTING, MAX_PATH_STEPS, check_path, validate};
+pub(crate) use table::read_number;
+pub use table::{Field, Fields};

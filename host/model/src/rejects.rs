@@ -1,0 +1,155 @@
+//! What becomes of a record that a node cannot handle.
+
+use base64::Engine;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::{Failure, MAX_RECORD_BYTES, Records, RecordsBuilder};
+
+/// How much of a record an error message quotes.
+const QUOTED_CHARS: usize = 200;
+
+/// A node's `on_error`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum ErrorPolicy {
+    /// The job fails.
+    #[default]
+    Fail,
+    /// The record is counted and left out.
+    Skip,
+    /// The record is counted and sent to the node's `errors` output.
+    DeadLetter,
+}
+
+/// A record, or a timer, that a node could not handle.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reject {
+    /// What went wrong.
+    pub cause: String,
+    /// Where the record was read, if known.
+    pub position: Option<String>,
+    /// The whole record; for a timer, a JSON object that names it.
+    pub value: Vec<u8>,
+    /// The record's event time.
+    pub time: i64,
+}
+
+impl Reject {
+    /// Rejects one of `records`.
+    pub fn row(records: &Records, row: usize, cause: impl Into<String>) -> Self {
+        Self {
+            cause: cause.into(),
+            position: records.position(row),
+            value: records.value(row).to_vec(),
+            time: records.times()[row],
+        }
+    }
+
+    /// The place, the cause and the start of the record.
+    fn explain(&self) -> String {
+        let start = &self.value[..self.value.len().min(4 * QUOTED_CHARS)];
+        let text = String::from_utf8_lossy(start);
+        let printable = text.chars().map(|c| if c.is_control() { '\u{fffd}' } else { c });
+        let quoted: String = printable.take(QUOTED_CHARS).collect();
+        let more = if text.chars().nth(QUOTED_CHARS).is_some() { "…" } else { "" };
+        let place = self.position.as_ref().map(|position| format!("{position}: "));
+        format!("{}{}\nrecord: {quoted}{more}", place.unwrap_or_default(), self.cause)
+    }
+
+    fn dead_letter(&self, node: &str) -> serde_json::Result<Vec<u8>> {
+        #[derive(Serialize)]
+        struct Letter<'a, R> {
+            error: &'a str,
+            node: &'a str,
+            position: Option<&'a str>,
+            encoding: &'a str,
+            record: R,
+        }
+        fn write(
+            reject: &Reject,
+            node: &str,
+            encoding: &str,
+            record: impl Serialize,
+        ) -> serde_json::Result<Vec<u8>> {
+            let position = reject.position.as_deref();
+            serde_json::to_vec(&Letter { error: &reject.cause, node, position, encoding, record })
+        }
+
+        let Ok(text) = std::str::from_utf8(&self.value) else {
+            let encoded = base64::engine::general_purpose::STANDARD.encode(&self.value);
+            return write(self, node, "base64", encoded);
+        };
+        // Parsing a `Value` bounds the depth, so that the letter can itself be read.
+        let shallow_json = serde_json::from_str::<serde_json::Value>(text).is_ok();
+        if shallow_json {
+            write(self, node, "json", serde_json::from_str::<&RawValue>(text)?)
+        } else {
+            write(self, node, "text", text)
+        }
+    }
+}
+
+/// Applies one node's [`ErrorPolicy`], and holds what it set aside until that is taken.
+#[derive(Debug)]
+pub struct Rejects {
+    node: String,
+    policy: ErrorPolicy,
+    letters: Vec<Records>,
+    open_letters: RecordsBuilder,
+    count: u64,
+    first: Option<String>,
+}
+
+impl Rejects {
+    /// Rejects of the node named `node`.
+    pub fn new(node: &str, policy: ErrorPolicy) -> Self {
+        Self {
+            node: node.to_owned(),
+            policy,
+            letters: Vec::new(),
+            open_letters: RecordsBuilder::default(),
+            count: 0,
+            first: None,
+        }
+    }
+
+    /// Sets a record aside, or fails if the policy says so.
+    pub fn add(&mut self, reject: Reject) -> Result<(), Failure> {
+        match self.policy {
+            ErrorPolicy::Fail => {
+                return Err(Failure::permanent(format!(
+                    "{}\nTo go on without such records, set `on_error` of `{}` to \"skip\" or \
+                     \"dead-letter\".",
+                    reject.explain(),
+                    self.node
+                )));
+            }
+            ErrorPolicy::Skip => {}
+            ErrorPolicy::DeadLetter => {
+                let letter = reject.dead_letter(&self.node).map_err(|error| {
+                    Failure::permanent(format!("cannot write a dead letter: {error}"))
+                })?;
+                self.open_letters.push(&letter, reject.time);
+                if self.open_letters.value_bytes() > MAX_RECORD_BYTES {
+                    self.letters.push(self.open_letters.take());
+                }
+            }
+        }
+        self.count += 1;
+        self.first.get_or_insert_with(|| reject.explain());
+        Ok(())
+    }
+
+    /// Takes the number of records set aside since the last call, and the first one's story.
+    pub fn take_count(&mut self) -> Option<(u64, String)> {
+        self.first.take().map(|first| (std::mem::take(&mut self.count), first))
+    }
+
+    /// Takes the dead letters written since the last call.
+    pub fn take_letters(&mut self) -> Vec<Records> {
+        if !self.open_letters.is_empty() {
+            self.letters.push(self.open_letters.take());
+        }
+        std::mem::take(&mut self.letters)
+    }
+}
