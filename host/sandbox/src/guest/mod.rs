@@ -1,0 +1,204 @@
+//! One instance of a component, and the single path by which its code is run within limits.
+
+mod bindings;
+mod imports;
+mod memory;
+mod stopwatch;
+mod trap;
+mod wasi;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rillgate_model::job::Limits;
+use rillgate_model::{Blobs, Description, Setup};
+use wasmtime::component::{ComponentExportIndex, HasSelf, InstancePre, Linker, TypedFunc};
+use wasmtime::{Engine, Store, UpdateDeadline};
+
+pub(crate) use self::bindings::{BatchView, TimersView};
+use self::bindings::{BlobsView, handler, types};
+use self::memory::MemoryMeter;
+pub(crate) use self::stopwatch::Stopwatch;
+use self::wasi::Wasi;
+use crate::fault::Fault;
+use crate::log::{GuestLog, printable};
+use crate::ticker::Ticker;
+use crate::transaction::Transaction;
+use crate::{OpenError, description};
+
+/// How much of its thread's stack a guest may use.
+pub(crate) const STACK_BYTES: usize = 512 << 10;
+
+/// What one import or result may hand over beyond the output limit, so that a low limit still
+/// leaves room for descriptions, questions and messages.
+const SPARE_LIFTED_BYTES: usize = 1 << 20;
+
+/// A component that is linked and ready to be instantiated.
+pub(crate) struct Program {
+    pub(crate) linked: InstancePre<Host>,
+    pub(crate) open: ComponentExportIndex,
+    pub(crate) process: ComponentExportIndex,
+    pub(crate) fire: ComponentExportIndex,
+    pub(crate) migrate: ComponentExportIndex,
+    pub(crate) ticker: Arc<Ticker>,
+}
+
+/// All that an instance's imports can reach.
+pub(crate) struct Host {
+    limits: Limits,
+    wasi: Wasi,
+    log: GuestLog,
+    memory: MemoryMeter,
+    stopwatch: Stopwatch,
+    /// There is one during `process` and `fire` only.
+    transaction: Option<Transaction>,
+}
+
+type Answer<T> = (Result<T, handler::Failure>,);
+type Opened = (Result<handler::Description, handler::SetupError>,);
+
+/// An opened instance. After any fault but a refusal, it must be dropped.
+pub(crate) struct Guest {
+    store: Store<Host>,
+    ticker: Arc<Ticker>,
+    process: TypedFunc<(BatchView<'static>,), Answer<()>>,
+    fire: TypedFunc<(TimersView<'static>,), Answer<()>>,
+    migrate: TypedFunc<(u32, u32, BlobsView<'static>), Answer<types::Blobs>>,
+}
+
+/// All that a component may import.
+pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
+    let mut linker = Linker::new(engine);
+    bindings::Operator::add_to_linker::<_, HasSelf<_>>(&mut linker, |host| host)?;
+    wasi::add_to_linker(&mut linker)?;
+    Ok(linker)
+}
+
+impl Guest {
+    /// Instantiates `program` and calls `open`, together within the limits of one call.
+    pub(crate) fn open(
+        program: &Program,
+        setup: &Setup,
+        limits: Limits,
+        log: GuestLog,
+    ) -> Result<(Self, Description), OpenError> {
+        let mut store = new_store(program.linked.engine(), limits, log);
+        let opened = limited(&mut store, &program.ticker, |store| {
+            let instance = program.linked.instantiate(&mut *store)?;
+            let mismatch = |error: wasmtime::Error| {
+                Fault::misuse(format!(
+                    "has exports that do not match the operator world: {error:#}"
+                ))
+            };
+            let open: TypedFunc<(handler::Setup,), Opened> =
+                instance.get_typed_func(&mut *store, program.open).map_err(mismatch)?;
+            let process =
+                instance.get_typed_func(&mut *store, program.process).map_err(mismatch)?;
+            let fire = instance.get_typed_func(&mut *store, program.fire).map_err(mismatch)?;
+            let migrate =
+                instance.get_typed_func(&mut *store, program.migrate).map_err(mismatch)?;
+            let (answer,) = open.call(store, (setup.into(),))?;
+            Ok((answer, process, fire, migrate))
+        });
+        let (answer, process, fire, migrate) =
+            opened.map_err(|fault| OpenError::new(format!("while it started, {fault}")))?;
+        let description = Description::from(answer?);
+        description::check(&description).map_err(|mistake| {
+            OpenError::new(printable(&format!("the operator's description is wrong: {mistake}")))
+        })?;
+        Ok((Self { store, ticker: program.ticker.clone(), process, fire, migrate }, description))
+    }
+
+    pub(crate) fn process(
+        &mut self,
+        batch: BatchView,
+        transaction: &mut Option<Transaction>,
+    ) -> Result<(), Fault> {
+        let process = self.process;
+        self.call(transaction, |store| process.call(store, (batch,)))
+    }
+
+    pub(crate) fn fire(
+        &mut self,
+        timers: TimersView,
+        transaction: &mut Option<Transaction>,
+    ) -> Result<(), Fault> {
+        let fire = self.fire;
+        self.call(transaction, |store| fire.call(store, (timers,)))
+    }
+
+    pub(crate) fn migrate(
+        &mut self,
+        state: u32,
+        from_version: u32,
+        values: &Blobs,
+    ) -> Result<Blobs, Fault> {
+        let migrate = self.migrate;
+        let arguments = (state, from_version, values.into());
+        self.call(&mut None, |store| migrate.call(store, arguments))?.checked()
+    }
+
+    /// Whether nothing has been called since `open`.
+    pub(crate) fn is_fresh(&self) -> bool {
+        self.store.data().memory.calls() == 0
+    }
+
+    /// Whether its memory has crept so near the limit that a new instance should take over.
+    pub(crate) fn is_bloated(&self) -> bool {
+        self.store.data().memory.is_bloated()
+    }
+
+    /// The time that counted against the last call, to within a tick.
+    pub(crate) fn time_spent(&self) -> Duration {
+        self.store.data().stopwatch.spent()
+    }
+
+    /// Runs an export. The imports have `transaction` meanwhile.
+    fn call<T>(
+        &mut self,
+        transaction: &mut Option<Transaction>,
+        export: impl FnOnce(&mut Store<Host>) -> wasmtime::Result<Answer<T>>,
+    ) -> Result<T, Fault> {
+        self.store.data_mut().transaction = transaction.take();
+        let outcome = limited(&mut self.store, &self.ticker, export);
+        let host = self.store.data_mut();
+        *transaction = host.transaction.take();
+        host.memory.end_call();
+        let (answer,) = outcome?;
+        Ok(answer?)
+    }
+}
+
+fn new_store(engine: &Engine, limits: Limits, log: GuestLog) -> Store<Host> {
+    let host = Host {
+        limits,
+        wasi: Wasi::new(&log),
+        log,
+        memory: MemoryMeter::new(limits.memory),
+        stopwatch: Stopwatch::start(limits.call),
+        transaction: None,
+    };
+    let mut store = Store::new(engine, host);
+    store.limiter(|host| &mut host.memory);
+    store.set_hostcall_fuel(limits.output.saturating_add(SPARE_LIFTED_BYTES));
+    store.epoch_deadline_callback(|mut store| {
+        store.data_mut().stopwatch.check()?;
+        Ok(UpdateDeadline::Continue(1))
+    });
+    store
+}
+
+/// Runs guest code against the stopwatch, and puts whatever ends it early into words.
+fn limited<T>(
+    store: &mut Store<Host>,
+    ticker: &Ticker,
+    run: impl FnOnce(&mut Store<Host>) -> wasmtime::Result<T>,
+) -> Result<T, Fault> {
+    let _ticking = ticker.during_call();
+    let limits = store.data().limits;
+    store.data_mut().stopwatch = Stopwatch::start(limits.call);
+    store.set_epoch_deadline(1);
+    let outcome = run(store);
+    let complaints = store.data().log.end_call();
+    outcome.map_err(|error| trap::explain(error, limits, complaints))
+}
