@@ -1,1 +1,12 @@
-//! Sources, sinks and formats.
+//! Sources, sinks and formats: where a job's records come from and where they go.
+//!
+//! A [`Source`] cuts its input into [`Split`]s, whose positions go into snapshots. A [`Sink`] writes
+//! in two phases, so that output appears only once a checkpoint covers it. Neither knows of
+//! threads, barriers, event time or error policies: those are the runtime's.
+
+mod format;
+mod sink;
+mod source;
+
+pub use sink::{Sink, SinkWriter, sink};
+pub use source::{Needs, Progress, Read, Source, Split, SplitReader, source};

@@ -1,0 +1,119 @@
+//! CSV, each row of which becomes a JSON object.
+//!
+//! The start of a file gives its [`header`] and its [`columns`]. From then on, [`row`] cuts rows
+//! into cells, and [`cell`] reads the typed ones.
+
+mod cell;
+mod columns;
+mod header;
+mod row;
+mod settings;
+
+use std::sync::Arc;
+
+use rillgate_model::{Failure, Place};
+
+use self::columns::Columns;
+use self::header::Header;
+use self::row::Row;
+pub(crate) use self::settings::CsvSettings;
+use super::lines::LineEnd;
+use super::{Copies, Piece, SAMPLE_BYTES, Text, reject};
+use crate::Read;
+
+const UNCLOSED_QUOTE: &str = "a quote opens a cell, and no quote closes it at its end; double the \
+    quotes within a quoted cell, or set `quotes = false` if they are ordinary characters";
+
+/// Reads the rows of one file.
+pub(crate) struct Csv {
+    columns: Columns,
+    row: Row,
+    /// The offset of the line after the header.
+    body: u64,
+}
+
+/// Why the start of a file cannot be understood.
+pub(crate) struct Unclear {
+    pub(crate) failure: Failure,
+    /// The key under `types` that is to blame.
+    pub(crate) typed_column: Option<String>,
+}
+
+impl From<Failure> for Unclear {
+    fn from(failure: Failure) -> Self {
+        Self { failure, typed_column: None }
+    }
+}
+
+impl Csv {
+    /// Learns the columns from a text that is at its start, and leaves it there. `fields` are the
+    /// job's spellings of their names.
+    pub(crate) fn new(
+        text: &mut Text,
+        settings: &CsvSettings,
+        fields: &[String],
+    ) -> Result<Self, Unclear> {
+        let (path, start) = (text.path().to_owned(), text.offset());
+        let sample = text.hold(SAMPLE_BYTES)?;
+        let header = Header::find(&path, sample, settings, fields)?;
+        let columns = Columns::new(&path, &header, settings, fields)?;
+        let row = Row::new(header.delimiter, settings.quotes, columns.most_cells());
+        Ok(Self { columns, row, body: start + header.end as u64 })
+    }
+
+    pub(crate) fn read(
+        &mut self,
+        text: &mut Text,
+        place: &Arc<dyn Place>,
+        max_records: usize,
+    ) -> Result<Read, Failure> {
+        text.advance_to(self.body)?;
+        let mut copies = Copies::default();
+        let mut object = Vec::new();
+        while copies.has_room(max_records) && !(text.holds_end() && text.rest().is_empty()) {
+            let line = text.line();
+            self.row.clear();
+            let piece = text.piece(&mut self.row, copies.is_empty())?;
+            let (length, written) = match (piece, self.row.finish()) {
+                (Piece::Held(length), Ok(cells)) => {
+                    (length, self.columns.write(&text.rest()[..length], cells, &mut object))
+                }
+                // The row is taken to end with the line of that quote, so later rows are kept.
+                (Piece::Held(_), Err(quote)) => {
+                    match text.piece(&mut LineEnd { after: quote }, copies.is_empty())? {
+                        Piece::Held(length) => (length, Err(UNCLOSED_QUOTE.to_owned())),
+                        Piece::Passed(oversize) => {
+                            text.pass_line_break();
+                            return Ok(oversize.reject(&**place, line));
+                        }
+                        Piece::Beyond => break,
+                    }
+                }
+                (Piece::Passed(oversize), Ok(_)) => {
+                    text.pass_line_break();
+                    return Ok(oversize.reject(&**place, line));
+                }
+                // Any number of rows may have been passed, and they must not count as one.
+                (Piece::Passed(_), Err(_)) => {
+                    return Err(Failure::permanent(UNCLOSED_QUOTE).within(place.describe(line)));
+                }
+                (Piece::Beyond, _) => break,
+            };
+            let mut rejected = None;
+            match written {
+                Ok(()) if object.is_empty() => {}
+                Ok(()) => copies.push(&object, line),
+                Err(_) if !copies.is_empty() => break,
+                Err(cause) => {
+                    rejected = Some(reject(&**place, line, &text.rest()[..length], cause))
+                }
+            }
+            text.advance(length);
+            text.pass_line_break();
+            if let Some(rejected) = rejected {
+                return Ok(rejected);
+            }
+        }
+        Ok(copies.finish(place))
+    }
+}

@@ -1,0 +1,65 @@
+//! What a job says about its CSV files.
+
+use rillgate_model::settings::{JobError, Setting, Table};
+
+use super::cell::Type;
+
+#[derive(Debug, Clone)]
+pub(crate) struct CsvSettings {
+    pub(super) types: Vec<(String, Type)>,
+    pub(super) nulls: Vec<String>,
+    pub(super) delimiter: Option<u8>,
+    pub(super) decimal: Option<char>,
+    pub(super) quotes: bool,
+    pub(super) trim: Option<bool>,
+    /// 0 if there is no header.
+    pub(super) header_line: Option<usize>,
+    pub(super) columns: Option<Vec<String>>,
+}
+
+impl CsvSettings {
+    pub(crate) const KEYS: [&str; 8] =
+        ["types", "nulls", "delimiter", "decimal", "quotes", "trim", "header_line", "columns"];
+
+    pub(crate) fn read(table: Table) -> Result<Self, JobError> {
+        let header_line = table.read("header_line", |line| line.integer(0..=10_000))?;
+        match (table.get("columns"), table.get("header_line")) {
+            (Some(columns), None) => {
+                return Err(columns.error("`columns` needs `header_line`").help(
+                    "set it to the line of the header that these names replace, or to 0 for none",
+                ));
+            }
+            (None, Some(line)) if header_line == Some(0) => {
+                return Err(line.error("without a header, `columns` must name the columns"));
+            }
+            _ => {}
+        }
+        Ok(Self {
+            types: table.read("types", read_types)?.unwrap_or_default(),
+            nulls: table.read("nulls", read_texts)?.unwrap_or_default(),
+            delimiter: table.read("delimiter", read_delimiter)?,
+            decimal: table.read("decimal", |mark| mark.choice(&[(".", '.'), (",", ',')]))?,
+            quotes: table.read("quotes", Setting::flag)?.unwrap_or(true),
+            trim: table.read("trim", Setting::flag)?,
+            header_line: header_line.map(|line| line as usize),
+            columns: table.read("columns", read_texts)?,
+        })
+    }
+}
+
+fn read_types(setting: &Setting) -> Result<Vec<(String, Type)>, JobError> {
+    let entries = setting.open_table()?.entries();
+    entries.map(|(name, _, word)| Ok((name.to_owned(), word.choice(&Type::WORDS)?))).collect()
+}
+
+fn read_texts(setting: &Setting) -> Result<Vec<String>, JobError> {
+    setting.one_or_more().iter().map(|item| Ok(item.text()?.trim().to_owned())).collect()
+}
+
+fn read_delimiter(setting: &Setting) -> Result<u8, JobError> {
+    match setting.text()?.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        &[byte] if !matches!(byte, b'"' | b'\n' | b'\r') => Ok(byte),
+        _ => Err(setting.error("expected one ASCII character, such as \";\" or \"\\t\"")),
+    }
+}

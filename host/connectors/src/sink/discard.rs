@@ -1,0 +1,34 @@
+//! A sink that writes nothing, for trials and benchmarks.
+
+use rillgate_model::job::Node;
+use rillgate_model::settings::JobError;
+use rillgate_model::{Failure, Records, Reject};
+
+use super::{Sink, SinkWriter};
+
+struct Discard;
+
+pub(super) fn sink(node: &Node, _text_input: bool) -> Result<Box<dyn Sink>, JobError> {
+    node.connector_settings(&[])?;
+    Ok(Box::new(Discard))
+}
+
+impl Sink for Discard {
+    fn writer(&self, _: &str, _: u64, _: usize) -> Result<Box<dyn SinkWriter>, Failure> {
+        Ok(Box::new(Self))
+    }
+}
+
+impl SinkWriter for Discard {
+    fn write(&mut self, _: &Records) -> Result<Vec<Reject>, Failure> {
+        Ok(Vec::new())
+    }
+
+    fn flush(&mut self) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    fn prepare(&mut self) -> Result<Option<serde_json::Value>, Failure> {
+        Ok(None)
+    }
+}

@@ -1,0 +1,62 @@
+//! A note in the output folder of what one owner has published.
+//!
+//! Users may take published files away. Without this note, such a file could not be told from
+//! one that was lost before it was published. A writer's parts are published in order, so one
+//! number per writer is enough.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use rillgate_model::Failure;
+
+use super::cannot;
+use super::part::Part;
+
+/// The writers of older attempts are forgotten.
+const MAX_WRITERS: usize = 4096;
+
+pub(super) struct Receipts {
+    path: PathBuf,
+    /// For each attempt and subtask, the last sequence number.
+    last: BTreeMap<(u64, usize), u64>,
+}
+
+impl Receipts {
+    pub(super) fn load(folder: &Path, owner: &str) -> Result<Self, Failure> {
+        let path = folder.join(format!(".rillgate-{owner}.published"));
+        let entries: Vec<_> = match fs::read(&path) {
+            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| {
+                Failure::permanent(format!("{} is damaged ({error}); delete it", path.display()))
+            })?,
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            Err(error) => return Err(cannot("read", &path)(error)),
+        };
+        Ok(Self { path, last: entries.into_iter().collect() })
+    }
+
+    pub(super) fn cover(&self, part: &Part) -> bool {
+        self.last.get(&(part.attempt, part.subtask)).is_some_and(|&last| part.sequence <= last)
+    }
+
+    pub(super) fn add(&mut self, part: &Part) {
+        let last = self.last.entry((part.attempt, part.subtask)).or_default();
+        *last = part.sequence.max(*last);
+        if self.last.len() > MAX_WRITERS {
+            self.last.pop_first();
+        }
+    }
+
+    /// Replaces the note at once. The caller syncs the folder.
+    pub(super) fn save(&self) -> Result<(), Failure> {
+        let draft = self.path.with_extension("draft");
+        let write = || -> io::Result<()> {
+            let mut file = File::create(&draft)?;
+            file.write_all(&serde_json::to_vec(&Vec::from_iter(&self.last))?)?;
+            file.sync_data()?;
+            fs::rename(&draft, &self.path)
+        };
+        write().map_err(cannot("write", &self.path))
+    }
+}

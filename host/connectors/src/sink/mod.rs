@@ -1,0 +1,82 @@
+//! What the runtime asks of a sink.
+//!
+//! At a barrier each writer hands over a *pending commit*, which goes into the snapshot. The
+//! coordinator makes it durable, writes the checkpoint's metadata, and then commits it. After a
+//! crash, the restored snapshot's pending commits are committed again.
+
+mod discard;
+mod file;
+mod line_format;
+mod stdout;
+
+use rillgate_model::job::Node;
+use rillgate_model::settings::JobError;
+use rillgate_model::{Failure, Records, Reject};
+use serde_json::Value;
+
+/// Makes the sink that `node` describes. Touches no file. `text_input` says that all its inputs
+/// come straight from sources of plain lines.
+pub fn sink(node: &Node, text_input: bool) -> Result<Box<dyn Sink>, JobError> {
+    type Make = fn(&Node, bool) -> Result<Box<dyn Sink>, JobError>;
+    let types: [(&str, Make); 3] =
+        [("file", file::sink), ("stdout", stdout::sink), ("discard", discard::sink)];
+    node.settings.open_table()?.required("type")?.choice(&types)?(node, text_input)
+}
+
+/// Output to the outside. The provided methods suit a sink that keeps and commits nothing.
+///
+/// An `owner` is a token of letters, digits and `-` that is unique to one sink of one job's
+/// checkpoint location. An `attempt` never repeats for one owner.
+pub trait Sink: Send + Sync {
+    /// Finds what would keep output from being written. Writes nothing.
+    fn check(&self) -> Result<(), JobError> {
+        Ok(())
+    }
+
+    /// Whether committed output of an earlier run is there.
+    fn has_output(&self) -> bool {
+        false
+    }
+
+    /// Starts an attempt, before any writer: commits the restored snapshot's pending commits, and
+    /// then removes what else the owner left uncommitted.
+    fn recover(&self, _owner: &str, pending: &[Value]) -> Result<(), Failure> {
+        if !pending.is_empty() {
+            tracing::warn!(
+                "a sink has changed its type; output that it had not yet committed stays hidden"
+            );
+        }
+        Ok(())
+    }
+
+    /// The writer of one subtask.
+    fn writer(
+        &self,
+        owner: &str,
+        attempt: u64,
+        subtask: usize,
+    ) -> Result<Box<dyn SinkWriter>, Failure>;
+
+    /// Makes prepared output outlast a power cut, before the checkpoint's metadata is written.
+    fn make_durable(&self, _pending: &[Value]) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Publishes durable output, in the given order. Doing it again does no harm.
+    fn commit(&self, _pending: &[Value]) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+/// Writes the records of one subtask. After a failure it must be dropped.
+pub trait SinkWriter: Send {
+    /// Takes records, and returns those that it cannot write.
+    fn write(&mut self, records: &Records) -> Result<Vec<Reject>, Failure>;
+
+    /// Lets out what may be seen at once, as the task has nothing else to do.
+    fn flush(&mut self) -> Result<(), Failure>;
+
+    /// At a barrier: the pending commit for what was written since the last, if it needs one.
+    /// Does not wait for the disk.
+    fn prepare(&mut self) -> Result<Option<Value>, Failure>;
+}

@@ -1,0 +1,149 @@
+//! The files that a `path` stands for: one file, all in a folder, or those that a glob matches.
+//!
+//! Each file is named relative to a base folder, which is the part of the path before any
+//! wildcard. So the names stay the same when the data is moved.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use glob::Pattern;
+use rillgate_model::Failure;
+use rillgate_model::settings::{JobError, Setting};
+
+/// The most files of one source.
+const MAX_FILES: usize = 1_000_000;
+
+/// A source's `path`.
+pub(super) struct Location {
+    /// The job's own folder, in whose name no character is a wildcard.
+    folder: PathBuf,
+    written: PathBuf,
+}
+
+impl Location {
+    pub(super) fn read(setting: &Setting) -> Result<Self, JobError> {
+        setting.path()?;
+        if setting.text()?.contains("://") {
+            return Err(setting.error("a file source reads local files only"));
+        }
+        Ok(Self { folder: setting.spot().document.folder.clone(), written: setting.text()?.into() })
+    }
+
+    pub(super) fn path(&self) -> PathBuf {
+        self.folder.join(&self.written)
+    }
+
+    /// The base folder, and the steps from there. What exists as it is written is no pattern.
+    pub(super) fn resolve(&self) -> (PathBuf, Vec<String>) {
+        let mut base = self.folder.clone();
+        let mut steps = self.written.iter().map(|step| step.to_string_lossy()).peekable();
+        while let Some(step) = steps.next_if(|step| base.join(&**step).is_dir()) {
+            base.push(&*step);
+        }
+        (base, steps.map(String::from).collect())
+    }
+
+    /// The base folder, and the names of the files in reading order.
+    pub(super) fn list(&self) -> Result<(PathBuf, Vec<String>), Failure> {
+        let (base, steps) = self.resolve();
+        let mut search = Search { base: &base, found: BTreeSet::new() };
+        search.visit(Path::new(""), &steps)?;
+        let name = |file: PathBuf| {
+            file.into_os_string().into_string().map_err(|name| {
+                let path = base.join(name);
+                Failure::permanent(format!(
+                    "the name of {} is not UTF-8; rename it",
+                    path.display()
+                ))
+            })
+        };
+        let names = search.found.into_iter().map(name).collect::<Result<_, _>>()?;
+        Ok((base, names))
+    }
+
+    /// Why there is no file.
+    pub(super) fn explain_none(&self) -> String {
+        let path = self.path();
+        if path.is_dir() {
+            format!("the folder {} has no files to read", path.display())
+        } else if is_pattern(&self.written.to_string_lossy()) {
+            format!("no file matches {}", path.display())
+        } else {
+            format!("there is no file or folder {}", path.display())
+        }
+    }
+}
+
+struct Search<'a> {
+    base: &'a Path,
+    found: BTreeSet<PathBuf>,
+}
+
+impl Search<'_> {
+    /// Adds the files that `steps` lead to from `name`. A folder stands for all that is in it.
+    fn visit(&mut self, name: &Path, steps: &[String]) -> Result<(), Failure> {
+        let path = Path::new(".").join(self.base).join(name);
+        let unreadable = |error: io::Error| {
+            Failure::io(format_args!("cannot read {}", self.base.join(name).display()), &error)
+        };
+        let metadata = match fs::metadata(&path) {
+            Ok(metadata) => metadata,
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(unreadable(error)),
+            Err(error) if steps.is_empty() && path.is_symlink() => return Err(unreadable(error)),
+            Err(_) => return Ok(()),
+        };
+        if !metadata.is_dir() {
+            return if steps.is_empty() { self.add(name, &metadata) } else { Ok(()) };
+        }
+        let (step, rest) = steps.split_first().map_or(("*", steps), |(step, rest)| (step, rest));
+        if !is_pattern(step) || !steps.is_empty() && path.join(step).exists() {
+            return self.visit(&name.join(step), rest);
+        }
+        let pattern = Pattern::new(step).map_err(|error| {
+            Failure::permanent(format!("`{step}` names no file, and is no glob: {}", error.msg))
+        })?;
+        let entries = fs::read_dir(&path).and_then(|entries| {
+            entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()
+        });
+        let entries = entries.map_err(unreadable)?;
+        let any_depth = step == "**";
+        if any_depth {
+            self.visit(name, rest)?;
+        }
+        for entry in entries {
+            let text = entry.to_string_lossy();
+            if (!is_hidden(&text) || is_hidden(step)) && pattern.matches(&text) {
+                self.visit(&name.join(&entry), if any_depth { steps } else { rest })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, name: &Path, metadata: &fs::Metadata) -> Result<(), Failure> {
+        if !metadata.is_file() {
+            return Err(Failure::permanent(format!(
+                "{} is a pipe or a device, which cannot be read again after a restart; save its \
+                 data in a file",
+                self.base.join(name).display()
+            )));
+        }
+        self.found.insert(name.to_owned());
+        if self.found.len() > MAX_FILES {
+            let base = self.base.display();
+            return Err(Failure::permanent(format!(
+                "{base} has over {MAX_FILES} files, the limit"
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn is_pattern(text: &str) -> bool {
+    text.contains(['*', '?', '['])
+}
+
+fn is_hidden(name: &str) -> bool {
+    name.starts_with(['.', '_'])
+}

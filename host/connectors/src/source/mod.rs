@@ -1,0 +1,103 @@
+//! What the runtime asks of a source.
+
+mod file;
+mod generator;
+
+use rillgate_model::job::Node;
+use rillgate_model::settings::JobError;
+use rillgate_model::{Failure, Records, Reject};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// Makes the source that `node` describes. Touches no file.
+pub fn source(node: &Node) -> Result<Box<dyn Source>, JobError> {
+    type Make = fn(&Node) -> Result<Box<dyn Source>, JobError>;
+    let types: [(&str, Make); 2] = [("file", file::source), ("generator", generator::source)];
+    node.settings.open_table()?.required("type")?.choice(&types)?(node)
+}
+
+/// What a job needs from a source.
+#[derive(Debug, Clone, Default)]
+pub struct Needs {
+    /// Every field that the job reads from it: time, keys and the operators' declared fields.
+    pub fields: Vec<String>,
+    /// Whether one file may be cut into several splits.
+    pub any_order: bool,
+    /// The source's number of subtasks.
+    pub parallelism: usize,
+}
+
+/// A part of the input that one reader reads in order, as a snapshot stores it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Split {
+    /// Unique within its source.
+    pub id: String,
+    /// How far it has been read, in the source's own terms.
+    pub position: serde_json::Value,
+}
+
+impl Split {
+    fn decode<T: DeserializeOwned>(&self) -> Result<T, Failure> {
+        T::deserialize(&self.position).map_err(|error| {
+            Failure::permanent(format!(
+                "the stored position of the split `{}` is not one of this type of source \
+                 ({error}); give the source a new name, or start again with --fresh",
+                self.id
+            ))
+        })
+    }
+}
+
+/// How much of a split has been read, in bytes or in records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Progress {
+    /// What has been read.
+    pub done: u64,
+    /// All that there is.
+    pub total: u64,
+}
+
+/// Input from outside.
+pub trait Source: Send + Sync {
+    /// Whether the input has an end.
+    fn is_bounded(&self) -> bool;
+
+    /// Whether its records are meant to be JSON. For a folder without a `format`, this looks at
+    /// the names of the files.
+    fn is_json(&self) -> bool;
+
+    /// Finds what would keep the input from being read, without reading all of it.
+    fn check(&self, needs: &Needs) -> Result<(), JobError>;
+
+    /// The restored splits, finished ones too, and then those for input not seen before, in
+    /// reading order.
+    fn splits(&self, needs: &Needs, restored: Vec<Split>) -> Result<Vec<Split>, Failure>;
+
+    /// How much of a split has been read, unless it has no end.
+    fn progress(&self, split: &Split) -> Option<Progress>;
+
+    /// Goes on reading a split from its position. A finished split needs its input no more.
+    fn open(&self, split: &Split, needs: &Needs) -> Result<Box<dyn SplitReader>, Failure>;
+}
+
+/// Reads one split.
+pub trait SplitReader: Send {
+    /// What comes next. `max_records` must be at least 1.
+    fn read(&mut self, max_records: usize) -> Result<Read, Failure>;
+
+    /// The position after all that was returned.
+    fn position(&self) -> serde_json::Value;
+}
+
+/// What a reader found.
+#[derive(Debug)]
+pub enum Read {
+    /// One or more records, with their places and without times.
+    Records(Records),
+    /// A record that cannot be read, in its turn.
+    Rejected(Reject),
+    /// Nothing for now.
+    Pending,
+    /// Nothing ever again.
+    End,
+}
