@@ -144,3 +144,6 @@ impl Disruptions {
 }
 
 export!(Disruptions);
+
+#[cfg(test)]
+mod tests;
