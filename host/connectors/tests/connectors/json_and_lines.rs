@@ -1,0 +1,103 @@
+//! JSON in each layout, and plain lines.
+
+use rillgate_model::MAX_RECORD_BYTES;
+use rillgate_model::fields::validate;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const RECORDS: [&str; 2] =
+    [r#"{"id":9007199254740993,"note":"a \" ] }, \\"}"#, r#"{"id":2,"tags":[{"é":null},[]]}"#];
+
+#[test]
+fn ordinary_forms_give_the_records_of_the_clean_file() {
+    let clean = RECORDS.join("\n") + "\n";
+    let values = RECORDS.map(|text| serde_json::from_str::<Value>(text).unwrap());
+    let pretty = format!("{:#}\n{:#}\n", values[0], values[1]);
+    let forms: [(&str, Vec<u8>); 12] = [
+        ("clean", clean.clone().into()),
+        ("byte-order mark", format!("\u{feff}{clean}").into()),
+        ("CRLF", clean.replace('\n', "\r\n").into()),
+        ("CR", clean.replace('\n', "\r").into()),
+        ("no final newline", clean.trim_end().into()),
+        ("empty lines", format!("\n{}", clean.replace('\n', "\n \t\n\n")).into()),
+        ("UTF-16", utf16(&clean, u16::to_le_bytes)),
+        ("array on one line", json!(values).to_string().into()),
+        ("array of lines", format!("[\n{},\n]\n", RECORDS.join(",\n")).into()),
+        ("pretty array", format!("\u{feff}{:#}", json!(values)).replace('\n', "\r\n").into()),
+        ("pretty objects", pretty.clone().into()),
+        ("pretty objects in UTF-16", utf16(&pretty, u16::to_be_bytes)),
+    ];
+    for (form, content) in forms {
+        let items = read_file("a.json", content, "split_size = 20");
+        assert_eq!(texts(&items), RECORDS, "{form}");
+    }
+}
+
+#[test]
+fn a_malformed_first_line_stays_one_record() {
+    for first in ["{", "[", r#"{"id":"#, r#"{"id":1"#, r#"{"a":["#, r#"{"a":"x"#, "[INFO] go", "}"]
+    {
+        for later in 1..=2 {
+            let lines = [&[first], &RECORDS[..later]].concat();
+            assert_eq!(texts(&read_file("a.jsonl", lines.join("\n"), "")), lines);
+        }
+    }
+}
+
+#[test]
+fn lines_that_are_arrays_stay_whole() {
+    assert_eq!(texts(&read_file("a.jsonl", "[1,2]\n[3]\n", "")), ["[1,2]", "[3]"]);
+    assert_eq!(texts(&read_file("a.jsonl", "[1,2]\n", "")), ["1", "2"]);
+    assert_eq!(texts(&read_file("a.jsonl", "[1,2]\n", "layout = 'lines'")), ["[1,2]"]);
+    assert_eq!(texts(&read_file("a.json", "{}{}", "layout = 'values'")), ["{}", "{}"]);
+}
+
+#[test]
+fn a_malformed_element_spoils_only_itself_and_is_not_mended() {
+    for bad in
+        ["{\n \"a\": 1 2\n}", "{\n \"a\": \"x\n}", "{\n \"a\": 1\n", "{\n \"a\": \"x,\n\"\n}"]
+    {
+        let items = read_file("a.json", format!("[\n{bad},\n{{\n \"b\": 2\n}}\n]"), "");
+        let [first, second] = texts(&items)[..] else { panic!("{items:?}") };
+        assert!(validate(first.as_bytes()).is_err(), "{first}");
+        assert_eq!(second, r#"{"b":2}"#);
+    }
+}
+
+#[test]
+fn a_broken_array_is_reported() {
+    let cut = read_file("a.json", "[{\"a\":1},\n{\"a\":2},\n", "");
+    assert_eq!(cut[..2], [record(1, r#"{"a":1}"#), record(2, r#"{"a":2}"#)]);
+    cut[2].assert_reject(3, &["ends before the `]`"]);
+
+    let followed = read_file("a.json", "[\n 1\n]\n[2]", "");
+    assert_eq!(followed[0], record(2, "1"));
+    followed[1].assert_reject(4, &["outside", "`layout`"]);
+    assert_eq!(read_file("a.json", " [ ] ", ""), []);
+}
+
+#[test]
+fn plain_lines_keep_all_but_their_endings() {
+    let expected = [record(1, " a "), record(2, ""), record(3, "[b"), record(4, "c")];
+    assert_eq!(read_file("a.LOG", " a \r\n\n[b\rc", ""), expected);
+}
+
+#[test]
+fn a_line_over_the_limit_is_rejected_and_reading_goes_on() {
+    let largest = "x".repeat(MAX_RECORD_BYTES);
+    let content = format!("a\n{largest}\n{largest}y\r\n{largest}{largest}\nb");
+    let items = read_file("a.txt", content, "split_size = '20MiB'");
+    assert!(items[..2] == [record(1, "a"), record(2, &largest)]);
+    items[2].assert_reject(3, &[&format!("{} bytes", MAX_RECORD_BYTES + 1), "16 MiB"]);
+    items[3].assert_reject(4, &[&format!("{} bytes", 2 * MAX_RECORD_BYTES)]);
+    assert_eq!(items[4..], [record(5, "b")]);
+}
+
+#[test]
+fn an_element_over_the_limit_is_rejected_and_reading_goes_on() {
+    let items = read_file("a.json", format!("[1,\"{}\",2]", "x".repeat(MAX_RECORD_BYTES)), "");
+    assert_eq!(items[0], record(1, "1"));
+    items[1].assert_reject(1, &[&format!("{} bytes", MAX_RECORD_BYTES + 2)]);
+    assert_eq!(items[2..], [record(1, "2")]);
+}
