@@ -103,6 +103,16 @@ fn an_unclosed_quote_spoils_one_row() {
 }
 
 #[test]
+fn a_last_row_of_totals_is_not_read_unasked() {
+    let read = |settings| read_file("a.csv", "firm,n\nTotal,1\nBP,2\nTOTAL:,3\n,\n", settings);
+    let firms = [record(2, r#"{"firm":"Total","n":"1"}"#), record(3, r#"{"firm":"BP","n":"2"}"#)];
+    assert_eq!(read("")[..2], firms);
+    read("")[2].assert_reject(4, &["totals", "`total_row`"]);
+    assert_eq!(read("total_row = 'skip'"), firms);
+    assert_eq!(read("total_row = 'keep'")[2], record(4, r#"{"firm":"TOTAL:","n":"3"}"#));
+}
+
+#[test]
 fn a_legacy_encoding_must_be_named() {
     let content = b"id,city,delay\n007,Z\xfcrich,12\n008,Oslo,-3\n";
     read_file("a.csv", content, TYPES)[0].assert_reject(2, &["not UTF-8", "`encoding`"]);

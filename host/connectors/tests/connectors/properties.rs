@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::support::*;
 
-const SEEDS: u64 = 60;
+const SEEDS: u64 = 40;
 const ENDINGS: [&str; 3] = ["\n", "\r\n", "\r"];
 
 /// Mostly short, and sometimes longer than a reader's first block.

@@ -92,13 +92,11 @@ fn float(text: &str, decimal: Decimal) -> Result<f64, Misfit> {
 /// The number with a decimal point, an ASCII sign, and no separators between groups of digits.
 fn plain_number(text: &str, decimal: Decimal) -> Result<Cow<'_, str>, Misfit> {
     let mark = decimal_mark(text, decimal)?;
-    if mark == '.' && text.bytes().all(|byte| byte.is_ascii_digit() || b".-".contains(&byte)) {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    if mark == '.' && digits.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
         return Ok(text.into());
     }
-    let (sign, unsigned) = match text.strip_prefix(['-', '−']) {
-        Some(unsigned) => ("-", unsigned),
-        None => ("+", text.strip_prefix('+').unwrap_or(text)),
-    };
+    let (sign, unsigned) = split_sign(text);
     let (whole, fraction) = unsigned.split_at(unsigned.find(mark).unwrap_or(unsigned.len()));
     let fraction = fraction.replacen(mark, ".", 1);
     match whole.chars().find(|c| GROUP_SEPARATORS.contains(c)) {
@@ -107,6 +105,15 @@ fn plain_number(text: &str, decimal: Decimal) -> Result<Cow<'_, str>, Misfit> {
             Ok(format!("{sign}{}{fraction}", whole.replace(separator, "")).into())
         }
         Some(_) => Err(Misfit::Wrong),
+    }
+}
+
+/// Accountants write -3 as (3) or as 3-.
+fn split_sign(text: &str) -> (char, &str) {
+    let bracketed = || text.strip_prefix('(')?.strip_suffix(')');
+    match text.strip_prefix(['-', '−']).or_else(|| text.strip_suffix('-')).or_else(bracketed) {
+        Some(unsigned) => ('-', unsigned),
+        None => ('+', text.strip_prefix('+').unwrap_or(text)),
     }
 }
 
@@ -120,7 +127,7 @@ fn decimal_mark(text: &str, decimal: Decimal) -> Result<char, Misfit> {
     let (last, other) = if text[at..].starts_with('.') { ('.', ',') } else { (',', '.') };
     if text[..at].contains(last) {
         Ok(other)
-    } else if likely != Some(last) && is_grouped(text.trim_start_matches(['-', '−', '+']), last) {
+    } else if likely != Some(last) && is_grouped(split_sign(text).1, last) {
         Err(Misfit::Ambiguous)
     } else {
         Ok(last)

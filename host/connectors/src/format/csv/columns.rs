@@ -102,14 +102,13 @@ impl Columns {
         self.most_cells
     }
 
-    /// Replaces `out` by the row's object, or by nothing if the row is empty.
+    /// Writes the row's object into the empty `out`, unless the row is empty too.
     pub(super) fn write(
         &self,
         row: &[u8],
         cells: &[Cell],
         out: &mut Vec<u8>,
     ) -> Result<(), String> {
-        out.clear();
         let row = str::from_utf8(row).map_err(|_| NOT_UTF8)?;
         let is_blank = |cell: &Cell| cell.text(row).trim().is_empty();
         // In a file of one column, `""` is the only way to write an empty value.

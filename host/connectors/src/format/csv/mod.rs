@@ -8,6 +8,7 @@ mod columns;
 mod header;
 mod row;
 mod settings;
+mod total;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use self::columns::Columns;
 use self::header::Header;
 use self::row::Row;
 pub(crate) use self::settings::CsvSettings;
+use self::total::{LOOKS_LIKE_TOTALS, TotalRow};
 use super::lines::LineEnd;
 use super::{Copies, Piece, SAMPLE_BYTES, Text, reject};
 use crate::Read;
@@ -28,6 +30,7 @@ const UNCLOSED_QUOTE: &str = "a quote opens a cell, and no quote closes it at it
 pub(crate) struct Csv {
     columns: Columns,
     row: Row,
+    total_row: TotalRow,
     /// The offset of the line after the header.
     body: u64,
 }
@@ -58,7 +61,7 @@ impl Csv {
         let header = Header::find(&path, sample, settings, fields)?;
         let columns = Columns::new(&path, &header, settings, fields)?;
         let row = Row::new(header.delimiter, settings.quotes, columns.most_cells());
-        Ok(Self { columns, row, body: start + header.end as u64 })
+        Ok(Self { columns, row, total_row: settings.total_row, body: start + header.end as u64 })
     }
 
     pub(crate) fn read(
@@ -73,10 +76,18 @@ impl Csv {
         while copies.has_room(max_records) && !(text.holds_end() && text.rest().is_empty()) {
             let line = text.line();
             self.row.clear();
+            object.clear();
             let piece = text.piece(&mut self.row, copies.is_empty())?;
             let (length, written) = match (piece, self.row.finish()) {
                 (Piece::Held(length), Ok(cells)) => {
-                    (length, self.columns.write(&text.rest()[..length], cells, &mut object))
+                    let written = match self.total_row.judge(text, length, cells)? {
+                        TotalRow::Keep => {
+                            self.columns.write(&text.rest()[..length], cells, &mut object)
+                        }
+                        TotalRow::Skip => Ok(()),
+                        TotalRow::Reject => Err(LOOKS_LIKE_TOTALS.to_owned()),
+                    };
+                    (length, written)
                 }
                 // The row is taken to end with the line of that quote, so later rows are kept.
                 (Piece::Held(_), Err(quote)) => {

@@ -3,6 +3,7 @@
 use rillgate_model::settings::{JobError, Setting, Table};
 
 use super::cell::Type;
+use super::total::TotalRow;
 
 #[derive(Debug, Clone)]
 pub(crate) struct CsvSettings {
@@ -15,11 +16,21 @@ pub(crate) struct CsvSettings {
     /// 0 if there is no header.
     pub(super) header_line: Option<usize>,
     pub(super) columns: Option<Vec<String>>,
+    pub(super) total_row: TotalRow,
 }
 
 impl CsvSettings {
-    pub(crate) const KEYS: [&str; 8] =
-        ["types", "nulls", "delimiter", "decimal", "quotes", "trim", "header_line", "columns"];
+    pub(crate) const KEYS: [&str; 9] = [
+        "types",
+        "nulls",
+        "delimiter",
+        "decimal",
+        "quotes",
+        "trim",
+        "header_line",
+        "columns",
+        "total_row",
+    ];
 
     pub(crate) fn read(table: Table) -> Result<Self, JobError> {
         let header_line = table.read("header_line", |line| line.integer(0..=10_000))?;
@@ -43,6 +54,7 @@ impl CsvSettings {
             trim: table.read("trim", Setting::flag)?,
             header_line: header_line.map(|line| line as usize),
             columns: table.read("columns", read_texts)?,
+            total_row: table.read("total_row", |w| w.choice(&TotalRow::WORDS))?.unwrap_or_default(),
         })
     }
 }
