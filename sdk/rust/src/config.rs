@@ -5,8 +5,8 @@
 
 use std::fmt::{self, Display};
 
-use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
-use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
+use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
 use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
@@ -144,8 +144,8 @@ impl<'de> Deserializer<'de> for Setting<'de> {
     ) -> Result<V::Value, Mistake> {
         match self.value {
             Value::String(name) => visitor.visit_enum(name.as_str().into_deserializer()),
-            Value::Object(table) if table.len() == 1 => {
-                visitor.visit_enum(MapAccessDeserializer::new(members(table, None)))
+            Value::Object(table) if let [(name, content)] = Vec::from_iter(table)[..] => {
+                visitor.visit_enum(Variant(Key(name), Setting::new(content)))
             }
             other => Err(Mistake(format!("{other} is not one of `{}`", variants.join("`, `")))),
         }
@@ -154,6 +154,45 @@ impl<'de> Deserializer<'de> for Setting<'de> {
     forward_to_deserialize_any! {
         bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
         unit_struct seq tuple tuple_struct map identifier
+    }
+}
+
+/// A table of one entry, as a variant of an enum and its content.
+struct Variant<'a>(Key<'a>, Setting<'a>);
+
+impl<'de> de::EnumAccess<'de> for Variant<'de> {
+    type Error = Mistake;
+    type Variant = Setting<'de>;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Setting<'de>), Mistake> {
+        Ok((seed.deserialize(self.0)?, self.1))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Setting<'de> {
+    type Error = Mistake;
+
+    fn unit_variant(self) -> Result<(), Mistake> {
+        de::Deserialize::deserialize(self)
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Mistake> {
+        seed.deserialize(self)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Mistake> {
+        self.deserialize_any(visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: Names,
+        visitor: V,
+    ) -> Result<V::Value, Mistake> {
+        self.deserialize_struct("", fields, visitor)
     }
 }
 

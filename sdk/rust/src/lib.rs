@@ -52,7 +52,10 @@ mod operator;
 mod output;
 mod setup;
 mod state;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
 mod timers;
+pub mod window;
 mod wit;
 
 pub use context::{Context, Level};

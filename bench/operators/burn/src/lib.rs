@@ -43,3 +43,16 @@ impl Operator for Burn {
 }
 
 export!(Burn);
+
+#[cfg(test)]
+mod tests {
+    use rillgate_sdk::testing::{Harness, Record, Wiring};
+
+    #[test]
+    fn passes_records_on_unchanged() {
+        let mut burn = Harness::<super::Burn>::open(r#"{"micros":1}"#, [Wiring::new()]).unwrap();
+        let records = [Record::new(1, "{}"), Record::new(2, "not JSON")];
+        burn.send(&records).unwrap();
+        assert_eq!(burn.take("main"), records);
+    }
+}

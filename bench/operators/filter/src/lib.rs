@@ -28,3 +28,16 @@ impl Operator for Filter {
 }
 
 export!(Filter);
+
+#[cfg(test)]
+mod tests {
+    use rillgate_sdk::testing::{Harness, Record, Wiring};
+
+    #[test]
+    fn keeps_two_fields_of_the_matching_bids() {
+        let mut filter = Harness::<super::Filter>::open("{}", [Wiring::new()]).unwrap();
+        let bid = |auction| Record::new(1, format!(r#"{{"price":5,"auction":{auction},"x":0}}"#));
+        filter.send(&[bid(245), bid(246)]).unwrap();
+        assert_eq!(filter.take("main"), [Record::new(1, r#"{"auction":246,"price":5}"#)]);
+    }
+}

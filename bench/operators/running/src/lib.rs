@@ -47,3 +47,18 @@ impl Operator for Running {
 }
 
 export!(Running);
+
+#[cfg(test)]
+mod tests {
+    use rillgate_sdk::testing::{Harness, Record, Wiring};
+
+    #[test]
+    fn reports_every_tenth_bid_of_a_bidder() {
+        let mut running =
+            Harness::<super::Running>::open("{}", [Wiring::new().key(["bidder"])]).unwrap();
+        let bid = |n: i64| Record::new(n, format!(r#"{{"bidder":{},"price":{n}}}"#, n % 2));
+        let bids: Vec<Record> = (1..20).map(bid).collect();
+        bids.chunks(7).for_each(|batch| running.send(batch).unwrap());
+        assert_eq!(running.take("main"), [Record::new(19, r#"{"bidder":1,"count":10,"sum":100}"#)]);
+    }
+}

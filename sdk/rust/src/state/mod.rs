@@ -37,12 +37,14 @@ pub(crate) trait Buffer {
 /// Appends today's form of a stored value.
 pub(crate) type Migration = Box<dyn Fn(&[u8], &mut Vec<u8>) -> Result<()>>;
 
+/// Checks that a stored value of today's version can be read.
+pub(crate) type Verify = Box<dyn Fn(&[u8]) -> Result<()>>;
+
 pub(crate) struct DeclaredState {
     pub(crate) description: StateDescription,
     /// None if another state's buffer serves this one too.
     pub(crate) buffer: Option<Rc<RefCell<dyn Buffer>>>,
-    /// Checks that a value of today's version can be read.
-    pub(crate) verify: Box<dyn Fn(&[u8]) -> Result<()>>,
+    pub(crate) verify: Verify,
     /// Each with the version that it reads.
     pub(crate) migrations: Vec<(u32, Migration)>,
 }

@@ -1,0 +1,112 @@
+//! The `window` module over an aggregate of a user's own. The stock operator's tests hold it against
+//! a model.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use rillgate_sdk::testing::Record;
+use rillgate_sdk::window::{Aggregate, Shape, Windows};
+use rillgate_sdk::{Context, Error, Operator, Result, Setup, Timer, Unread};
+use serde::Deserialize;
+
+use crate::{keyed, texts};
+
+thread_local! {
+    static MERGES: Cell<u64> = const { Cell::new(0) };
+}
+
+struct Count;
+
+impl Aggregate for Count {
+    type Input = ();
+    type Accumulator = u64;
+    type Output = u64;
+
+    fn create(&self) -> u64 {
+        0
+    }
+
+    fn add(&self, _: &Context, count: &mut u64, (): ()) -> Result<()> {
+        *count += 1;
+        Ok(())
+    }
+
+    fn merge(&self, count: &mut u64, other: u64) {
+        MERGES.set(MERGES.get() + 1);
+        *count += other;
+    }
+
+    fn result(&self, count: u64) -> u64 {
+        count
+    }
+}
+
+#[derive(Deserialize)]
+struct Config {
+    size: u64,
+    /// Sessions, with `size` for their gap, if there is none.
+    slide: Option<u64>,
+    fail_at: Option<i64>,
+}
+
+struct Counts(Windows<Count>, Config);
+
+impl Operator for Counts {
+    type Input = Unread;
+
+    fn open(setup: &mut Setup<Self>) -> Result<Self> {
+        let config: Config = setup.config()?;
+        let size = Duration::from_millis(config.size);
+        let shape = match config.slide {
+            Some(slide) => Shape::sliding(size, Duration::from_millis(slide))?,
+            None => Shape::sessions(size)?,
+        };
+        Ok(Self(Windows::new(setup, "counts", shape, Count)?, config))
+    }
+
+    fn process(&self, cx: &Context, _: Unread) -> Result<()> {
+        self.0.add(cx, ())
+    }
+
+    fn on_timer(&self, cx: &Context, timer: Timer) -> Result<()> {
+        match self.0.fire(cx, timer)? {
+            _ if self.1.fail_at == Some(timer.time) => Err(Error::new("as asked")),
+            Some((window, count)) => cx.emit(&(window.start, window.end, count)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn at(times: impl IntoIterator<Item = i64>) -> Vec<Record> {
+    times.into_iter().map(|time| Record::new(time, "{}")).collect()
+}
+
+#[test]
+fn a_window_merges_few_accumulators_however_great_the_overlap() {
+    let mut counts = keyed::<Counts>(r#"{"size":2000,"slide":1}"#);
+    counts.send(&at(0..3000)).unwrap();
+    counts.finish().unwrap();
+    let results = counts.take("main");
+    assert_eq!(results.len(), 4999);
+    for result in &results {
+        let (start, end, count): (i64, i64, i64) = result.parse().unwrap();
+        assert_eq!(count, end.min(3000) - start.max(0));
+    }
+    assert!(MERGES.get() / 4999 < 60, "{} merges", MERGES.get());
+}
+
+#[test]
+fn a_skipped_timer_costs_only_its_own_window() {
+    let cases = [
+        (r#"{"size":10,"slide":10,"fail_at":9}"#, "[20,30,1]"),
+        (r#"{"size":10,"fail_at":11}"#, "[25,35,1]"),
+    ];
+    for (config, expected) in cases {
+        let mut counts = keyed::<Counts>(config);
+        counts.send(&at([1, 25])).unwrap();
+        counts.finish().unwrap_err();
+        counts.finish().unwrap();
+        assert_eq!(texts(counts.take("main")), [expected]);
+        assert_eq!(counts.usage().entries, 0);
+    }
+}
