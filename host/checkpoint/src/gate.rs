@@ -48,6 +48,8 @@ pub struct Cut<B> {
     pub barrier: Barrier,
     /// When the first barrier came to the front, or began to overtake.
     pub started: Duration,
+    /// Whether barriers were allowed to overtake by now.
+    pub unaligned: bool,
     /// What belongs into the snapshot.
     pub in_flight: InFlight<B>,
 }
@@ -148,8 +150,8 @@ impl<B: Payload> Gate<B> {
         if !clear_ahead || !self.channels.iter().all(ready) {
             return None;
         }
-        let cut =
-            Cut { barrier, started: self.started.unwrap_or(now), in_flight: self.in_flight() };
+        let started = self.started.unwrap_or(now);
+        let cut = Cut { barrier, started, unaligned: overtaking, in_flight: self.in_flight() };
         self.abort(barrier.id);
         Some(cut)
     }

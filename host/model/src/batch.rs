@@ -1,5 +1,7 @@
 //! Records as a node receives them: with the key and the fields that it reads already extracted.
 
+use std::ops::Range;
+
 use crate::Records;
 use crate::fields::Fields;
 use crate::key::Keys;
@@ -36,5 +38,19 @@ impl Batch {
     /// Whether there is no row.
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
+    }
+
+    /// A run of its rows.
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        let indexes: Vec<u32> = rows.clone().map(|row| row as u32).collect();
+        let unreadable = self.unreadable.iter().filter(|bad| rows.contains(&bad.row));
+        Self {
+            records: self.records.select(&indexes),
+            keys: self.keys.as_ref().map(|keys| rows.clone().map(|row| keys.get(row)).collect()),
+            fields: self.fields.slice(rows.clone()),
+            unreadable: unreadable
+                .map(|bad| Unreadable { row: bad.row - rows.start, cause: bad.cause.clone() })
+                .collect(),
+        }
     }
 }
