@@ -176,6 +176,17 @@ impl Rows {
     }
 }
 
+/// Compares the usual short keys and names without a call of `memcmp`.
+#[inline(always)]
+pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    match a.len() {
+        length if length != b.len() => false,
+        4..8 => a.first_chunk::<4>() == b.first_chunk() && a.last_chunk::<4>() == b.last_chunk(),
+        8..=16 => a.first_chunk::<8>() == b.first_chunk() && a.last_chunk::<8>() == b.last_chunk(),
+        _ => a == b,
+    }
+}
+
 /// Appends the bytes of a timer's row, which sort by time.
 #[inline]
 pub(crate) fn write_timer(time: i64, key: &[u8], out: &mut Vec<u8>) {
@@ -226,4 +237,23 @@ pub(crate) fn write_sized(bytes: &[u8], out: &mut Vec<u8>) {
 pub(crate) fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let length = take_number(bytes)? as usize;
     bytes.split_off(..length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_difference_in_any_byte_or_in_length_is_seen() {
+        for length in 0..20 {
+            let bytes = vec![1; length];
+            assert!(same_bytes(&bytes, &bytes.clone()));
+            assert!(!same_bytes(&bytes, &vec![1; length + 1]));
+            for position in 0..length {
+                let mut other = bytes.clone();
+                other[position] = 2;
+                assert!(!same_bytes(&bytes, &other));
+            }
+        }
+    }
 }

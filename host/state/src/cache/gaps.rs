@@ -23,8 +23,14 @@ impl Gaps {
         let space = row.prefix.space();
         match self.timers_through.get(space.index()) {
             Some(&through) => Some(read_timer(row.bytes).0) <= through,
-            None => self.spaces.get(space.index()) == Some(&true),
+            None => self.contain_space(space),
         }
+    }
+
+    /// Whether the gaps take in the rows of a state's space.
+    #[inline]
+    pub(crate) fn contain_space(&self, space: Space) -> bool {
+        self.spaces.get(space.index()) == Some(&true)
     }
 
     /// Widens the gaps to a row.

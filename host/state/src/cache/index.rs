@@ -1,11 +1,10 @@
 //! A hash table from rows to their records.
 //!
-//! It probes linearly and keeps each hash beside its address, so a lookup touches one place in
-//! memory, which is known from the hash alone and can be fetched ahead.
+//! It keeps each hash beside its address, so it grows without visiting a record.
+
+use hashbrown::HashTable;
 
 use super::log::Address;
-
-const MIN_SLOTS: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -13,114 +12,67 @@ struct Slot {
     address: Address,
 }
 
-const EMPTY: Slot = Slot { hash: 0, address: Address::NONE };
-
-impl Slot {
-    #[inline]
-    fn is_empty(self) -> bool {
-        self.address == Address::NONE
-    }
-}
-
-/// Where an entry is, until the next insertion or removal.
+/// Where an entry is, until the next insertion.
 #[derive(Clone, Copy)]
 pub(super) struct Position(usize);
 
+#[derive(Default)]
 pub(super) struct Index {
-    slots: Vec<Slot>,
-    len: usize,
+    slots: HashTable<Slot>,
+}
+
+/// The table uses both ends of a 64-bit hash.
+#[inline(always)]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl Index {
-    pub(super) fn new() -> Self {
-        Self { slots: vec![EMPTY; MIN_SLOTS], len: 0 }
-    }
-
     pub(super) fn bytes(&self) -> usize {
-        size_of_val(&self.slots[..])
+        self.slots.allocation_size()
     }
 
-    #[inline]
-    fn wrap(&self, position: usize) -> usize {
-        position & (self.slots.len() - 1)
+    /// Most likely the address of the row with this hash. No branch depends on the entry, so the
+    /// processor goes on while that is being fetched.
+    #[inline(always)]
+    pub(super) fn guess(&self, hash: u32) -> Option<Address> {
+        self.slots.find(widen(hash), |_| true).map(|slot| slot.address)
     }
 
-    /// Reads the slot at which a search for `hash` begins.
-    #[inline]
-    pub(super) fn touch(&self, hash: u32) -> u32 {
-        self.slots[self.wrap(hash as usize)].hash
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(
         &self,
         hash: u32,
         matches: impl Fn(Address) -> bool,
     ) -> Option<(Position, Address)> {
-        let mut position = self.wrap(hash as usize);
-        loop {
-            let slot = self.slots[position];
-            if slot.is_empty() {
-                return None;
-            }
-            if slot.hash == hash && matches(slot.address) {
-                return Some((Position(position), slot.address));
-            }
-            position = self.wrap(position + 1);
-        }
+        let is_it = |slot: &Slot| slot.hash == hash && matches(slot.address);
+        let position = self.slots.find_bucket_index(widen(hash), is_it)?;
+        Some((Position(position), self.slots.get_bucket(position)?.address))
     }
 
     #[inline]
     pub(super) fn repoint(&mut self, position: Position, address: Address) {
-        self.slots[position.0].address = address;
+        self.slots.get_bucket_mut(position.0).expect("the position was just found").address =
+            address;
     }
 
     /// Adds the entry of a row that has none.
     #[inline]
     pub(super) fn insert(&mut self, hash: u32, address: Address) {
-        self.len += 1;
-        if self.len > self.slots.len() / 8 * 5 {
-            self.resize(self.slots.len() * 2);
-        }
-        self.place(Slot { hash, address });
+        self.slots.insert_unique(widen(hash), Slot { hash, address }, |slot| widen(slot.hash));
     }
 
-    /// Closes the gap by moving later entries back, so that no marker slows searches.
     #[inline]
-    pub(super) fn remove(&mut self, Position(mut gap): Position) {
-        let mut next = self.wrap(gap + 1);
-        while !self.slots[next].is_empty() {
-            let from_home = self.wrap(next.wrapping_sub(self.slots[next].hash as usize));
-            if from_home >= self.wrap(next.wrapping_sub(gap)) {
-                self.slots[gap] = self.slots[next];
-                gap = next;
-            }
-            next = self.wrap(next + 1);
+    pub(super) fn remove(&mut self, position: Position) {
+        if let Ok(entry) = self.slots.get_bucket_entry(position.0) {
+            entry.remove();
         }
-        self.slots[gap] = EMPTY;
-        self.len -= 1;
     }
 
     /// Gives back the memory of a table that is nearly empty.
     pub(super) fn shrink(&mut self) {
-        let enough = (self.len * 4).next_power_of_two().max(MIN_SLOTS);
-        if enough * 2 < self.slots.len() {
-            self.resize(enough);
+        if self.slots.len() < self.slots.num_buckets() / 8 {
+            self.slots.shrink_to(2 * self.slots.len(), |slot| widen(slot.hash));
         }
-    }
-
-    #[cold]
-    fn resize(&mut self, slots: usize) {
-        let old = std::mem::replace(&mut self.slots, vec![EMPTY; slots]);
-        old.into_iter().filter(|slot| !slot.is_empty()).for_each(|slot| self.place(slot));
-    }
-
-    #[inline]
-    fn place(&mut self, slot: Slot) {
-        let mut position = self.wrap(slot.hash as usize);
-        while !self.slots[position].is_empty() {
-            position = self.wrap(position + 1);
-        }
-        self.slots[position] = slot;
     }
 }

@@ -17,8 +17,6 @@ const MAX_SEGMENT_BYTES: usize = ALIGNMENT << OFFSET_BITS;
 pub(super) struct Address(u32);
 
 impl Address {
-    pub(super) const NONE: Self = Self(u32::MAX);
-
     #[inline]
     pub(super) fn new(segment: usize, offset: usize) -> Self {
         Self((segment << OFFSET_BITS | (offset / ALIGNMENT)) as u32)
@@ -98,7 +96,7 @@ impl Log {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&self, address: Address) -> Record<'_> {
         Record::at(self.segments[address.segment()].bytes(), address.offset())
     }
@@ -150,7 +148,7 @@ impl Log {
     }
 
     /// Replaces the value of an open record. Returns `false` if it does not fit.
-    #[inline]
+    #[inline(always)]
     pub(super) fn overwrite(
         &mut self,
         address: Address,

@@ -17,7 +17,7 @@ use std::hint::black_box;
 pub(crate) use frozen::Frozen;
 pub(crate) use log::Phase;
 
-use crate::row::{Prefix, Row, Stamped};
+use crate::row::{Prefix, Row, Stamped, same_bytes};
 use gaps::Gaps;
 use index::{Index, Position};
 use log::{Address, Log};
@@ -26,13 +26,16 @@ use record::{DIRTY, Record, SHADOWS, records};
 pub(crate) struct Cache {
     index: Index,
     log: Log,
+    /// A buffer for [`Cache::prefetch`].
+    guesses: Vec<Address>,
     pub(crate) gaps: Gaps,
 }
 
 impl Cache {
     /// The budget only sets the size of segments; the caller keeps to it.
     pub(crate) fn new(budget: usize) -> Self {
-        Self { index: Index::new(), log: Log::new(budget), gaps: Gaps::default() }
+        let log = Log::new(budget);
+        Self { index: Index::default(), log, guesses: Vec::new(), gaps: Gaps::default() }
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -52,14 +55,13 @@ impl Cache {
     /// Brings the rows near the processor. The loads of each short loop do not depend on each
     /// other, so they miss the processor's caches at the same time rather than in turn.
     #[inline]
-    pub(crate) fn prefetch<'a>(&self, rows: impl Iterator<Item = Row<'a>> + Clone) {
-        black_box(rows.clone().fold(0, |all, row| all ^ self.index.touch(row.hash)));
-        let likely = rows.filter_map(|row| self.index.find(row.hash, |_| true));
-        black_box(likely.fold(0, |all, (_, address)| all ^ self.log.touch(address)));
+    pub(crate) fn prefetch<'a>(&mut self, rows: impl Iterator<Item = Row<'a>>) {
+        self.guess(rows);
+        black_box(self.guesses.iter().fold(0, |all, &address| all ^ self.log.touch(address)));
     }
 
     /// What the cache knows of a row, which may be that it has no value.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, row: Row) -> Option<Record<'_>> {
         self.find(row).map(|(_, address)| self.log.record(address))
     }
@@ -139,12 +141,27 @@ impl Cache {
         self.log.oldest_ingested().map(|segment| self.free(segment, false)).is_some()
     }
 
+    /// Fetches the rows' entries of the index.
     #[inline]
+    fn guess<'a>(&mut self, rows: impl Iterator<Item = Row<'a>>) {
+        self.guesses.clear();
+        for row in rows {
+            if let Some(address) = self.index.guess(row.hash) {
+                self.guesses.push(address);
+            }
+        }
+    }
+
+    #[inline(always)]
     fn find(&self, row: Row) -> Option<(Position, Address)> {
-        self.index.find(row.hash, |address| {
-            let other = self.log.record(address).row();
-            other.prefix == row.prefix && other.bytes == row.bytes
-        })
+        self.index.find(
+            row.hash,
+            #[inline(always)]
+            |address| {
+                let other = self.log.record(address).row();
+                other.prefix == row.prefix && same_bytes(other.bytes, row.bytes)
+            },
+        )
     }
 
     fn had_value(&self, address: Address) -> bool {
@@ -155,8 +172,7 @@ impl Cache {
         let ingested = self.log.phase(number) == Phase::Ingested;
         let segment = self.log.remove(number);
         let bytes = if segment.is_dead() { &[] } else { segment.bytes() };
-        let hashes = records(bytes).map(|(_, record)| record.row().hash);
-        black_box(hashes.fold(0, |all, hash| all ^ self.index.touch(hash)));
+        self.guess(records(bytes).map(|(_, record)| record.row()));
 
         for (offset, record) in records(bytes) {
             let (row, here) = (record.row(), Address::new(number, offset));

@@ -18,10 +18,9 @@ pub(crate) fn append(
     items: &Blobs,
 ) -> Result<(), Failure> {
     let (mut bytes, mut buffer) = (Vec::new(), Vec::new());
-    in_windows(store, keys, |store, window| {
-        let rows = state.head_rows(keys, &window);
-        store.load(rows.clone())?;
-        for (row, position) in rows.zip(window) {
+    in_windows(store, state, keys, |store, window| {
+        store.load(window.heads())?;
+        for (position, row) in window.enumerate() {
             let item = Item { name: &[], value: state.stamp(items.get(position)) };
             let head = state.read_head(store, row);
             let next_chunk = head.members;

@@ -9,7 +9,7 @@ use rillgate_model::{Blobs, Failure};
 use super::head::{Head, Item};
 use super::value::Answers;
 use super::{State, Window, in_windows, member_row, push_member};
-use crate::row::{Row, Rows, Stamped};
+use crate::row::{Row, Rows, Space, Stamped, same_bytes};
 use crate::store::Store;
 
 /// Bounds what a lookup searches, and what the next checkpoint writes again after one change.
@@ -24,9 +24,9 @@ pub(crate) fn get(
 ) -> Result<Lookup, ReadError> {
     let mut answers = Answers::new(keys, max_bytes);
     let mut maps = Maps::new(state);
-    in_windows(store, keys, |store, window| {
-        maps.load(store, keys, names, &window)?;
-        state.head_rows(keys, &window).zip(window).try_for_each(|(row, position)| {
+    in_windows(store, state, keys, |store, window| {
+        maps.load(store, window, names)?;
+        window.enumerate().try_for_each(|(position, row)| {
             answers.push(maps.get(store, row, names.get(position)).map(|value| value.bytes))
         })
     })?;
@@ -42,9 +42,9 @@ pub(crate) fn write(
     values: Option<&Blobs>,
 ) -> Result<(), Failure> {
     let mut maps = Maps::new(state);
-    in_windows(store, keys, |store, window| {
-        maps.load(store, keys, names, &window)?;
-        for (row, position) in state.head_rows(keys, &window).zip(window) {
+    in_windows(store, state, keys, |store, window| {
+        maps.load(store, window, names)?;
+        for (position, row) in window.enumerate() {
             let value = values.map(|values| state.stamp(values.get(position)));
             maps.write(store, row, names.get(position), value);
         }
@@ -93,17 +93,13 @@ impl Maps {
 
     /// Loads the heads, and then the named entries of those that are large. A map that becomes
     /// large within the window has all its entries in the cache.
-    fn load(
-        &mut self,
-        store: &mut Store,
-        keys: Picked,
-        names: &Blobs,
-        window: &Window,
-    ) -> Result<(), Failure> {
-        let rows = self.state.head_rows(keys, window);
-        store.load(rows.clone())?;
+    fn load(&mut self, store: &mut Store, window: Window, names: &Blobs) -> Result<(), Failure> {
+        store.load(window.heads())?;
+        if !store.cache.gaps.contain_space(Space::members(self.state.id)) {
+            return Ok(());
+        }
         self.members.clear();
-        for (row, position) in rows.zip(window.clone()) {
+        for (position, row) in window.enumerate() {
             if self.state.read_head(store, row).members > 0 {
                 push_member(row, names.get(position), &mut self.members);
             }
@@ -116,7 +112,9 @@ impl Maps {
         if head.members > 0 {
             return self.state.read(store, member_row(row, name, &mut self.member));
         }
-        head.items(self.state.cutoff).find(|item| item.name == name).map(|item| item.value)
+        head.items(self.state.cutoff)
+            .find(|item| same_bytes(item.name, name))
+            .map(|item| item.value)
     }
 
     fn write(&mut self, store: &mut Store, row: Row, name: &[u8], value: Option<Stamped>) {
@@ -129,7 +127,7 @@ impl Maps {
         Head::begin(0, &mut self.head);
         let mut existed = false;
         for item in head.items(self.state.cutoff) {
-            if item.name == name { existed = true } else { item.write(&mut self.head) }
+            if same_bytes(item.name, name) { existed = true } else { item.write(&mut self.head) }
         }
         match value {
             Some(value) => Item { name, value }.write(&mut self.head),

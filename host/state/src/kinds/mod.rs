@@ -29,27 +29,21 @@ pub(crate) struct State {
 }
 
 impl State {
-    #[inline]
     fn head_row(self, key: Key) -> Row {
-        let (group, key) = match self.kind {
-            StateKind::Broadcast => (BROADCAST_GROUP, Key::new(&[])),
-            _ => (self.key_groups.group_of(key.hash) as u16, key),
-        };
+        match self.kind {
+            StateKind::Broadcast => self.broadcast_row(),
+            _ => self.keyed_row(key),
+        }
+    }
+
+    #[inline(always)]
+    fn keyed_row(self, key: Key) -> Row {
+        let group = self.key_groups.group_of(key.hash) as u16;
         Row::of_key(Prefix::new(group, Space::heads(self.id)), key)
     }
 
-    /// The head rows of a window of the picked keys.
-    #[inline]
-    fn head_rows<'a>(
-        self,
-        keys: Picked<'a>,
-        window: &Window,
-    ) -> impl Iterator<Item = Row<'a>> + Clone + use<'a> {
-        window.clone().map(move |position| match self.kind {
-            // A call for a broadcast input has no keys to pick from.
-            StateKind::Broadcast => self.head_row(Key { bytes: &[], hash: 0 }),
-            _ => self.head_row(keys.keys.get(keys.indexes[position] as usize)),
-        })
+    fn broadcast_row(self) -> Row<'static> {
+        Row::new(Prefix::new(BROADCAST_GROUP, Space::heads(self.id)), &[])
     }
 
     #[inline]
@@ -58,7 +52,7 @@ impl State {
     }
 
     /// The value of a loaded row, unless it has expired.
-    #[inline]
+    #[inline(always)]
     fn read<'a>(self, store: &'a Store, row: Row) -> Option<Stamped<'a>> {
         store.get(row).filter(|value| self.is_alive(value))
     }
@@ -74,22 +68,47 @@ impl State {
     }
 }
 
-/// Positions in the arguments of a call.
-type Window = std::ops::Range<usize>;
+/// The head rows of some consecutive keys of a call.
+#[derive(Clone, Copy)]
+struct Window<'a> {
+    heads: &'a [Row<'a>],
+    start: usize,
+}
+
+impl<'a> Window<'a> {
+    #[inline]
+    fn heads(self) -> impl Iterator<Item = Row<'a>> + Clone {
+        self.heads.iter().copied()
+    }
+
+    /// Each head, with its position in the arguments of the call.
+    #[inline]
+    fn enumerate(self) -> impl Iterator<Item = (usize, Row<'a>)> {
+        (self.start..).zip(self.heads())
+    }
+}
 
 /// Makes room for, and visits, each window of the picked keys.
 #[inline]
 fn in_windows<E: From<Failure>>(
     store: &mut Store,
+    state: State,
     keys: Picked,
     mut visit: impl FnMut(&mut Store, Window) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut start = 0;
+    let (mut heads, mut start) = (Vec::new(), 0);
     while start < keys.indexes.len() {
         store.make_room()?;
-        let end = keys.indexes.len().min(start + store.window());
-        visit(store, start..end)?;
-        start = end;
+        let indexes = &keys.indexes[start..keys.indexes.len().min(start + store.window())];
+        if state.kind == StateKind::Broadcast {
+            // A call for a broadcast input has no keys to pick from.
+            heads.resize(indexes.len(), state.broadcast_row());
+        } else {
+            heads.clear();
+            heads.extend(Picked { indexes, ..keys }.iter().map(|key| state.keyed_row(key)));
+        }
+        visit(store, Window { heads: &heads, start })?;
+        start += indexes.len();
     }
     Ok(())
 }
@@ -116,15 +135,14 @@ fn write_member(head: Row, name: &[u8], out: &mut Vec<u8>) {
 
 /// Removes each key's value, list or map.
 pub(crate) fn clear(store: &mut Store, state: State, keys: Picked) -> Result<(), Failure> {
-    in_windows(store, keys, |store, window| {
-        let heads = state.head_rows(keys, &window);
+    in_windows(store, state, keys, |store, window| {
         let mut large = Vec::new();
         if state.kind == StateKind::Value {
-            store.cache.prefetch(heads.clone());
+            store.cache.prefetch(window.heads());
         } else {
-            store.load(heads.clone())?;
+            store.load(window.heads())?;
         }
-        for head in heads {
+        for head in window.heads() {
             if state.kind != StateKind::Value && state.read_head(store, head).members > 0 {
                 large.push(head);
             }

@@ -13,10 +13,11 @@ pub(crate) fn get(
     max_bytes: usize,
 ) -> Result<Lookup, ReadError> {
     let mut answers = Answers::new(keys, max_bytes);
-    in_windows(store, keys, |store, window| {
-        let mut rows = state.head_rows(keys, &window);
-        store.load(rows.clone())?;
-        rows.try_for_each(|row| answers.push(state.read(store, row).map(|value| value.bytes)))
+    in_windows(store, state, keys, |store, window| {
+        store.load(window.heads())?;
+        window
+            .heads()
+            .try_for_each(|row| answers.push(state.read(store, row).map(|value| value.bytes)))
     })?;
     Ok(answers.lookup)
 }
@@ -27,10 +28,9 @@ pub(crate) fn put(
     keys: Picked,
     values: &Blobs,
 ) -> Result<(), Failure> {
-    in_windows(store, keys, |store, window| {
-        let rows = state.head_rows(keys, &window);
-        store.cache.prefetch(rows.clone());
-        for (row, position) in rows.zip(window) {
+    in_windows(store, state, keys, |store, window| {
+        store.cache.prefetch(window.heads());
+        for (position, row) in window.enumerate() {
             store.put(row, state.stamp(values.get(position)));
         }
         Ok(())

@@ -84,7 +84,7 @@ impl Store {
     }
 
     /// The value of a loaded row.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(&self, row: Row) -> Option<Stamped<'_>> {
         self.cache.get(row)?.value()
     }

@@ -129,7 +129,9 @@ impl Timers {
             }
             store.load(self.rows.iter())?;
 
-            due.reserve(self.rows.iter().len());
+            // Past the first, small windows the batch is likely to fill.
+            let expected = if window == WINDOW { max.min(8 * WINDOW) } else { 0 };
+            due.reserve(expected.saturating_sub(due.times.len()).max(self.rows.iter().len()));
             let repeat = self.rows.iter().position(|row| {
                 let exists = store.get(row).is_some();
                 let taken = exists && due.add(row.bytes);
