@@ -33,9 +33,8 @@ impl Catalog {
         }
         let kept = layout.states.iter().filter_map(|state| stored.get(&state.name));
         let restored: HashSet<u16> = kept.map(|state| state.id).collect();
-        // Not those of dropped states either, by which a restore knows the rows to leave behind.
-        let taken: HashSet<u16> = stored.values().map(|state| state.id).collect();
-        let mut free = (1..=Space::MAX_STATE_ID).filter(|id| !taken.contains(id));
+        // The id of a dropped state is free, as a restore leaves its rows behind.
+        let mut free = (1..=Space::MAX_STATE_ID).filter(|id| !restored.contains(id));
 
         let states =
             layout.states.into_iter().map(|description| match stored.get(&description.name) {
@@ -60,6 +59,7 @@ impl Catalog {
             swept_at: handles.iter().filter_map(|handle| handle.swept_at).min(),
             largest_value: handles.iter().map(|handle| handle.largest_value).max().unwrap_or(0),
             files: Files::new(),
+            has_unlisted_rows: false,
         };
         let mut catalog = Self { handle, restored };
         catalog.set_now(handles.iter().map(|handle| handle.now).max().unwrap_or(0));

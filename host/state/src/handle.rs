@@ -26,6 +26,9 @@ pub struct StateHandle {
     /// The size of the largest value that was ever written.
     pub(crate) largest_value: usize,
     pub(crate) files: Files,
+    /// Whether the files also hold rows of states that [`StateHandle::without`] took off the list.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_unlisted_rows: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,6 +54,16 @@ impl StateHandle {
     /// The states, as the operator described them.
     pub fn states(&self) -> impl Iterator<Item = &StateDescription> {
         self.states.iter().map(|state| &state.description)
+    }
+
+    /// This handle less the named states. A restore leaves their rows behind, so a state that is
+    /// declared under such a name starts empty and may be of any kind. Timers stay.
+    #[must_use]
+    pub fn without(&self, names: &[String]) -> Self {
+        let mut handle = self.clone();
+        handle.states.retain(|state| !names.contains(&state.description.name));
+        handle.has_unlisted_rows |= handle.states.len() < self.states.len();
+        handle
     }
 }
 

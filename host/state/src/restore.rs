@@ -43,7 +43,8 @@ pub(crate) fn open_database(
     let parent = subtask % restore.handles.len();
 
     let handle = &restore.handles[parent];
-    if handle.owned == *owned && handle.states.len() == catalog.restored().len() {
+    let keeps_all = !handle.has_unlisted_rows && handle.states.len() == catalog.restored().len();
+    if handle.owned == *owned && keeps_all {
         download(restore.snapshot, handle, &home)?;
         let reusable = if restore.reuse_files { handle.files.clone() } else { Files::new() };
         return Ok((Database::open(&home, memory)?, reusable));

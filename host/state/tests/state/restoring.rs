@@ -1,7 +1,7 @@
 //! Restoring into a job that has changed.
 
 use rillgate_model::key::{KeyGroups, Keys};
-use rillgate_model::state::{Picked, StateKind, StateStore};
+use rillgate_model::state::{Clock, Picked, StateKind, StateStore};
 use rillgate_model::{Blobs, Failure};
 use rillgate_state::Layout;
 
@@ -54,6 +54,34 @@ fn a_state_that_is_no_longer_declared_is_deleted() {
     assert!(taken.bytes() < 10_000);
     assert_eq!(taken.handles[0].states().map(|state| &state.name).collect::<Vec<_>>(), ["other"]);
     assert_eq!(get(&mut job.resume(&states, AMPLE, &taken), 0..1), [None]);
+}
+
+#[test]
+fn a_dropped_state_starts_empty_under_its_old_name() {
+    for (parallelism, kind) in [(1, StateKind::Value), (3, StateKind::Value), (1, StateKind::Map)] {
+        let mut job = Job::in_memory();
+        let kept = state("kept", StateKind::List, None);
+        let mut backend =
+            job.open(vec![state("gone", StateKind::Value, None), kept.clone()], AMPLE);
+        let key = Numbers::of([7]);
+        put(&mut backend, 0..100, |_| vec![1]);
+        backend.append_items(1, key.picked(), &Blobs::from_iter(["item"])).unwrap();
+        backend.set_timers(Clock::Event, key.picked(), &[5]).unwrap();
+        let mut taken = job.checkpoint(&mut backend);
+
+        let handle = taken.handles[0].without(&["gone".into(), "unknown".into()]);
+        assert_eq!(handle.states().collect::<Vec<_>>(), [&kept]);
+        taken.handles = vec![handle];
+        let states = [state("gone", kind, None), kept];
+        let mut backends = job.start(&states, parallelism, AMPLE, Some(&taken));
+        assert!(backends.iter_mut().all(|backend| backend.sample(0, 1).unwrap().is_empty()));
+
+        let taken = job.checkpoint_all(&mut backends);
+        let mut backend = job.resume(&states, AMPLE, &taken);
+        assert!(backend.sample(0, 1).unwrap().is_empty());
+        assert_eq!(read_all(&mut backend, 1, 7), [(Vec::new(), b"item".to_vec())]);
+        assert_eq!(fire(&mut backend, Clock::Event, 5), [(5, 7)]);
+    }
 }
 
 #[test]
