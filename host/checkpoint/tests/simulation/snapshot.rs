@@ -79,7 +79,9 @@ impl Snapshot {
         let old: Vec<_> = self.parts_of(node).iter().map(|part| &part.cut.in_flight).collect();
         let empty = old.iter().map(|old| InFlight { watermark: old.watermark, replay: Vec::new() });
         let mut lanes = vec![empty.collect::<Vec<_>>(); parallelism];
-        for (lane, input) in old.iter().enumerate() {
+        // The runtime does not store watermarks in flight that come without any record.
+        let is_stored = old.iter().any(|input| records_in(input) > 0);
+        for (lane, input) in old.iter().enumerate().filter(|_| is_stored) {
             for step in &input.replay {
                 let &Replay::Batch { edge, ref batch } = step else {
                     lanes.iter_mut().for_each(|new| new[lane].replay.push(step.clone()));
