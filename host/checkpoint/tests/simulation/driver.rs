@@ -134,9 +134,9 @@ impl<'a> Driver<'a> {
                 self.coordinator.prepared(checkpoint, commit);
             }
             Report::Taken { task, part } if world.job.is_keyed(part.node) => {
-                self.uploads.push((world.soon(50), task, part));
+                self.uploads.push((world.soon(50), task, *part));
             }
-            Report::Taken { task, part } => self.acknowledge(task, part, world),
+            Report::Taken { task, part } => self.acknowledge(task, *part, world),
         }
     }
 

@@ -171,7 +171,7 @@ impl Task {
         let mut state = self.state.clone();
         state.reached = state.reached.map(|reached| reached.max(watermark));
         let positions = self.reader.iter().flat_map(|reader| reader.positions.clone()).collect();
-        let part = Part { node: self.node, cut, positions, state };
+        let part = Box::new(Part { node: self.node, cut, positions, state });
         self.reporting.push(Report::Taken { task: self.number, part });
     }
 

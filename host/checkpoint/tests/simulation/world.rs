@@ -29,7 +29,7 @@ pub(crate) enum Report {
     Ready,
     Ended,
     Prepared { checkpoint: u64, records: Vec<Record> },
-    Taken { task: usize, part: Part },
+    Taken { task: usize, part: Box<Part> },
 }
 
 /// A gate, and the bell without which its task sleeps on. A missed ring is a deadlock here too.
