@@ -169,6 +169,8 @@ fn write_field(field: Field, out: &mut Vec<u8>) -> Result<(), JiterError> {
         Field::Int(value) => out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes()),
         Field::Float(value) => write_float(value, out),
         Field::Text(text) => write_text(text, out),
+        // It will be refused, and writing out numbers such as 1e308 could make it 50 times larger.
+        Field::Json(json) if json.len() > MAX_KEY_BYTES => out.extend_from_slice(json),
         Field::Json(json) => {
             let mut parser = Jiter::new(json);
             let peek = parser.peek()?;

@@ -5,6 +5,7 @@
 
 mod batch;
 mod blobs;
+mod dead_letter;
 mod description;
 mod failure;
 pub mod fields;

@@ -1,10 +1,6 @@
 //! What becomes of a record that a node cannot handle.
 
-use base64::Engine;
-use serde::Serialize;
-use serde_json::value::RawValue;
-
-use crate::{Failure, MAX_RECORD_BYTES, Records, RecordsBuilder};
+use crate::{Failure, MAX_RECORD_BYTES, Records, RecordsBuilder, dead_letter};
 
 /// How much of a record an error message quotes.
 const QUOTED_CHARS: usize = 200;
@@ -55,38 +51,6 @@ impl Reject {
         let place = self.position.as_ref().map(|position| format!("{position}: "));
         format!("{}{}\nrecord: {quoted}{more}", place.unwrap_or_default(), self.cause)
     }
-
-    fn dead_letter(&self, node: &str) -> serde_json::Result<Vec<u8>> {
-        #[derive(Serialize)]
-        struct Letter<'a, R> {
-            error: &'a str,
-            node: &'a str,
-            position: Option<&'a str>,
-            encoding: &'a str,
-            record: R,
-        }
-        fn write(
-            reject: &Reject,
-            node: &str,
-            encoding: &str,
-            record: impl Serialize,
-        ) -> serde_json::Result<Vec<u8>> {
-            let position = reject.position.as_deref();
-            serde_json::to_vec(&Letter { error: &reject.cause, node, position, encoding, record })
-        }
-
-        let Ok(text) = std::str::from_utf8(&self.value) else {
-            let encoded = base64::engine::general_purpose::STANDARD.encode(&self.value);
-            return write(self, node, "base64", encoded);
-        };
-        // Parsing a `Value` bounds the depth, so that the letter can itself be read.
-        let shallow_json = serde_json::from_str::<serde_json::Value>(text).is_ok();
-        if shallow_json {
-            write(self, node, "json", serde_json::from_str::<&RawValue>(text)?)
-        } else {
-            write(self, node, "text", text)
-        }
-    }
 }
 
 /// Applies one node's [`ErrorPolicy`], and holds what it set aside until that is taken.
@@ -126,10 +90,10 @@ impl Rejects {
             }
             ErrorPolicy::Skip => {}
             ErrorPolicy::DeadLetter => {
-                let letter = reject.dead_letter(&self.node).map_err(|error| {
+                let letters = dead_letter::write(&reject, &self.node).map_err(|error| {
                     Failure::permanent(format!("cannot write a dead letter: {error}"))
                 })?;
-                self.open_letters.push(&letter, reject.time);
+                letters.iter().for_each(|letter| self.open_letters.push(letter, reject.time));
                 if self.open_letters.value_bytes() > MAX_RECORD_BYTES {
                     self.letters.push(self.open_letters.take());
                 }

@@ -45,6 +45,27 @@ struct Member {
     inner: Level,
 }
 
+/// The members of one object that have been stepped into. Only the 65th and later allocate.
+#[derive(Default)]
+struct Entered {
+    first: u64,
+    others: Vec<usize>,
+}
+
+impl Entered {
+    /// Notes a member, and says whether it was noted before.
+    fn again(&mut self, member: usize) -> bool {
+        if let Some(bit) = 1_u64.checked_shl(member as u32) {
+            let before = self.first;
+            self.first |= bit;
+            return self.first == before;
+        }
+        let again = self.others.contains(&member);
+        self.others.extend((!again).then_some(member));
+        again
+    }
+}
+
 impl Extractor {
     /// Asks for a field whose path passed [`check_path`], and returns its column.
     pub fn add(&mut self, path: &str) -> usize {
@@ -87,7 +108,9 @@ impl Extractor {
             skip_all(value)?;
             return Err(format!("it is no JSON object, so it has no field `{}`", self.paths[0]));
         }
-        self.root.read(&mut parser, row, fields).and_then(|()| parser.finish()).map_err(explain)
+        self.root.read(&mut parser, row, fields).and_then(|()| parser.finish()).map_err(explain)?;
+        // The parser counts depth from each value that it skips, and the limit is the record's.
+        if may_nest_too_deep(value) { skip_all(value) } else { Ok(()) }
     }
 }
 
@@ -111,14 +134,28 @@ impl Level {
 
     fn read(&self, parser: &mut Jiter, row: usize, fields: &mut Fields) -> Result<(), JiterError> {
         let mut next = parser.known_object()?;
+        let mut entered = Entered::default();
         while let Some(name) = next {
-            match self.members.iter().find(|member| member.name == name) {
-                Some(member) => member.read(parser, row, fields)?,
+            match self.members.iter().enumerate().find(|(_, member)| member.name == name) {
+                Some((index, member)) => {
+                    if !member.inner.members.is_empty() && entered.again(index) {
+                        member.inner.forget(row, fields);
+                    }
+                    member.read(parser, row, fields)?;
+                }
                 None => parser.next_skip()?,
             }
             next = parser.next_key()?;
         }
         Ok(())
+    }
+
+    /// A name that comes twice has its later value, with nothing left of the earlier one.
+    #[cold]
+    fn forget(&self, row: usize, fields: &mut Fields) {
+        for column in self.members.iter().filter_map(|member| member.column) {
+            fields.set(row, column, Field::Absent);
+        }
     }
 }
 
@@ -149,6 +186,12 @@ impl Member {
         }
         Ok(())
     }
+}
+
+#[inline]
+fn may_nest_too_deep(value: &[u8]) -> bool {
+    let openers = || value.iter().filter(|byte| matches!(byte, b'[' | b'{')).count();
+    value.len() > 2 * MAX_NESTING && openers() > MAX_NESTING
 }
 
 fn check_text(value: &[u8]) -> Result<(), String> {

@@ -5,6 +5,7 @@ mod input;
 mod limits;
 mod node;
 mod recovery;
+mod secrets;
 mod source;
 
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ pub use input::{Input, Spread, Upstream};
 pub use limits::Limits;
 pub use node::{ERRORS_OUTPUT, LATE_OUTPUT, Node, OperatorSettings, Role};
 pub use recovery::{CheckpointMode, CheckpointSettings, RestartStrategy};
+use secrets::Secrets;
 pub use source::{SourceSettings, TimeSettings};
 
 use crate::key::MAX_KEY_GROUPS;
@@ -55,7 +57,7 @@ pub struct Job {
     pub nodes: Vec<Node>,
     /// All settings, as written.
     pub definition: Setting,
-    secrets: Vec<String>,
+    secrets: Secrets,
 }
 
 /// The `[state]` table.
@@ -73,7 +75,12 @@ impl Job {
         mut definition: Setting,
         environment: impl Fn(&str) -> Option<String>,
     ) -> Result<Self, JobError> {
-        let secrets = definition.resolve_secrets(&environment)?;
+        let secrets = Secrets::new(&definition.resolve_secrets(&environment)?);
+        Self::read_resolved(definition, secrets.clone())
+            .map_err(|error| secrets.redact_error(error))
+    }
+
+    fn read_resolved(definition: Setting, secrets: Secrets) -> Result<Self, JobError> {
         let table = definition.table(&KEYS)?;
         let name = table.required("name")?;
         let name = check_name(name.text()?, name.spot())?;
@@ -99,9 +106,7 @@ impl Job {
 
     /// `text` without the job's secrets, for a message or a log.
     pub fn redact(&self, text: &str) -> String {
-        // Hiding a very short text would garble the message, and would give the text away.
-        let secrets = self.secrets.iter().filter(|secret| secret.len() >= 4);
-        secrets.fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"))
+        self.secrets.redact(text)
     }
 }
 

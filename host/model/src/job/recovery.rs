@@ -114,7 +114,8 @@ impl RestartStrategy {
         let table =
             Optional::new(setting, &["strategy", "delay", "max_delay", "attempts", "window"])?;
         let delay = table.or("delay", Duration::from_secs(1), Setting::duration)?;
-        let max_delay = table.or("max_delay", Duration::from_secs(60), Setting::duration)?;
+        let max_delay =
+            table.or("max_delay", delay.max(Duration::from_secs(60)), Setting::duration)?;
         let window = table.or("window", Duration::from_secs(300), Setting::positive_duration)?;
         let attempts = table.or("attempts", 10, count)?;
         let exponential = Self::Exponential { delay, max_delay, attempts };

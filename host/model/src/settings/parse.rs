@@ -18,14 +18,19 @@ pub const MAX_JOB_BYTES: usize = 1 << 20;
 
 const MAX_DEPTH: usize = 64;
 
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 impl Setting {
     /// Reads a job file: JSON if it opens with a brace, which TOML cannot, else TOML.
-    pub fn parse(document: Document) -> Result<Self, JobError> {
+    pub fn parse(mut document: Document) -> Result<Self, JobError> {
         if document.text.len() > MAX_JOB_BYTES {
             let name = &document.name;
             return Err(JobError::new(format!(
                 "{name} is larger than a job file's limit of 1 MiB"
             )));
+        }
+        if document.text.starts_with(BYTE_ORDER_MARK) {
+            document.text.remove(0);
         }
         let reader = Reader { document: Arc::new(document), offset: 0 };
         let text = &reader.document.text;
@@ -42,7 +47,7 @@ impl Setting {
             }
             error
         })?;
-        reader.toml(Spanned::new(0..0, DeValue::Table(table.into_inner())))
+        reader.toml(Spanned::new(0..0, DeValue::Table(table.into_inner())), 0)
     }
 
     /// Applies `path.in.job=value`. The value is TOML if it can be read so, else plain text. Paths
@@ -61,7 +66,7 @@ impl Setting {
             reader.offset += key.len() + 1;
         }
         let setting = match DeValue::parse(text) {
-            Ok(value) => reader.toml(value)?,
+            Ok(value) => reader.toml(value, keys.len())?,
             Err(_) => {
                 Self { value: Value::Text(text.to_owned()), spot: reader.spot(0..text.len()) }
             }
@@ -82,14 +87,22 @@ impl Reader {
         Spot { document: self.document.clone(), span }
     }
 
-    /// The TOML parser bounds the depth.
-    fn toml(&self, spanned: Spanned<DeValue>) -> Result<Setting, JobError> {
+    fn check_depth(&self, depth: usize, at: usize) -> Result<(), JobError> {
+        if depth > MAX_DEPTH {
+            let message = format!("this nests deeper than the limit of {MAX_DEPTH} levels");
+            return Err(self.spot(at..at).error(message));
+        }
+        Ok(())
+    }
+
+    fn toml(&self, spanned: Spanned<DeValue>, depth: usize) -> Result<Setting, JobError> {
+        self.check_depth(depth, spanned.span().start)?;
         let spot = self.spot(spanned.span());
         let out_of_range = || spot.error("this number is out of range");
         let value = match spanned.into_inner() {
             DeValue::String(text) => Value::Text(text.into_owned()),
             DeValue::Boolean(value) => Value::Bool(value),
-            DeValue::Datetime(time) => Value::Text(time.to_string()),
+            DeValue::Datetime(_) => Value::Text(self.document.text[spot.span.clone()].to_owned()),
             DeValue::Integer(int) => Value::Int(
                 i64::from_str_radix(int.as_str(), int.radix()).map_err(|_| out_of_range())?,
             ),
@@ -98,7 +111,10 @@ impl Reader {
                 Value::Float(finite.ok_or_else(out_of_range)?)
             }
             DeValue::Array(items) => Value::List(
-                items.into_iter().map(|item| self.toml(item)).collect::<Result<_, _>>()?,
+                items
+                    .into_iter()
+                    .map(|item| self.toml(item, depth + 1))
+                    .collect::<Result<_, _>>()?,
             ),
             DeValue::Table(table) => {
                 let entries = table.into_iter().map(|(key, value)| {
@@ -106,7 +122,7 @@ impl Reader {
                     Ok(Entry {
                         key: key.into_inner().into_owned(),
                         spot,
-                        setting: self.toml(value)?,
+                        setting: self.toml(value, depth + 1)?,
                     })
                 });
                 Value::Table(entries.collect::<Result<_, JobError>>()?)
@@ -125,10 +141,7 @@ impl Reader {
     fn json(&self, parser: &mut Jiter, depth: usize) -> Result<Setting, JobError> {
         let peek = self.valid_json(parser.peek())?;
         let start = parser.current_index();
-        let error = |message: &str| self.spot(start..start).error(message);
-        if depth > MAX_DEPTH {
-            return Err(error(&format!("this nests deeper than the limit of {MAX_DEPTH} levels")));
-        }
+        self.check_depth(depth, start)?;
         let value = match peek {
             Peek::Null => self.valid_json(parser.known_null()).map(|()| Value::Null)?,
             Peek::True | Peek::False => Value::Bool(self.valid_json(parser.known_bool(peek))?),
@@ -146,7 +159,7 @@ impl Reader {
             _ => match read_number(self.valid_json(parser.known_number_bytes(peek))?) {
                 Field::Int(value) => Value::Int(value),
                 Field::Float(value) => Value::Float(value),
-                _ => return Err(error("this number is out of range")),
+                _ => return Err(self.spot(start..start).error("this number is out of range")),
             },
         };
         Ok(Setting { value, spot: self.spot(start..parser.current_index()) })

@@ -66,11 +66,13 @@ impl Setting {
     pub fn duration(&self) -> Result<Duration, JobError> {
         const WANTED: &str = "a duration such as \"500ms\", \"10s\", \"5m\", \"1h\" or \"1d\"";
         let text = self.text().map_err(|_| self.expected(WANTED))?;
-        // `5M` would be months where minutes are as likely meant, so only that letter keeps its case.
-        let ambiguous = text.trim_end().ends_with('M');
-        match humantime::parse_duration(text.trim().to_lowercase().as_str()) {
-            Ok(duration) if duration > MAX_DURATION => Err(self.error("this is over 1,000 years")),
-            Ok(duration) if !ambiguous => Ok(duration),
+        // Case is ignored, but `5M` may as well be months as minutes.
+        let ambiguous = text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M");
+        match parse_duration(&text.trim().to_lowercase()) {
+            Some(duration) if duration > MAX_DURATION => {
+                Err(self.error("this is over 1,000 years"))
+            }
+            Some(duration) if !ambiguous => Ok(duration),
             _ => Err(self.error(format!("expected {WANTED}"))),
         }
     }
@@ -146,6 +148,14 @@ impl Setting {
             None => Ok(table),
         }
     }
+}
+
+/// Adds the terms up itself, as `humantime` panics on a sum that just overflows.
+fn parse_duration(text: &str) -> Option<Duration> {
+    let same_term = |a: &u8, b: &u8| !b.is_ascii_digit() || matches!(a, b'0'..=b'9' | b'.');
+    let terms = text.as_bytes().chunk_by(same_term);
+    let lengths = terms.map(|term| humantime::parse_duration(str::from_utf8(term).ok()?).ok());
+    lengths.reduce(|sum, term| Some(sum?.saturating_add(term?)))?
 }
 
 /// A table of settings.

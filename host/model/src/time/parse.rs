@@ -13,6 +13,16 @@ use crate::fields::Field;
 /// The years 2001 to 2099 as seconds, but the first weeks of 1970 as milliseconds.
 const LIKELY_SECONDS: Range<i64> = 1_000_000_000..4_102_444_800;
 
+/// Times such as 20240131093000, or the years 2572 to 2635 as milliseconds.
+const COMPACT_TIMES: Range<i64> = 19_000_000_000_000..21_000_000_000_000;
+
+const DATE_OR_MILLIS: &str = "which may be a date or milliseconds; set `time.format` to a pattern \
+                              such as \"%Y%m%d\", or to \"millis\"";
+
+/// The names of zones whose offset RFC 2822 fixes.
+const MAIL_ZONES: [&str; 12] =
+    ["Z", "UT", "UTC", "GMT", "EST", "EDT", "CST", "CDT", "MST", "MDT", "PST", "PDT"];
+
 /// Dates that have one reading although they are not RFC 3339, and the times that may follow them.
 const PLAIN_DATES: [&str; 8] = [
     "%Y-%m-%d",
@@ -58,11 +68,7 @@ impl TimeFormat {
             "ms" | "millis" | "milliseconds" => 1_000_000,
             "us" | "micros" | "microseconds" => 1_000,
             "ns" | "nanos" | "nanoseconds" => 1,
-            _ if text.contains('%') => {
-                let sample = Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
-                strtime::format(text, &sample).map_err(|error| error.to_string())?;
-                return Ok(Self::Pattern(text.to_owned()));
-            }
+            _ if text.contains('%') => return Self::pattern(text),
             _ => {
                 return Err("expected \"seconds\", \"millis\", \"micros\", \"nanos\", or a \
                             strftime pattern such as \"%d/%m/%Y %H:%M\""
@@ -70,6 +76,18 @@ impl TimeFormat {
             }
         };
         Ok(Self::Epoch { nanos_per_unit })
+    }
+
+    /// A pattern that cannot read what it writes, as one without a year, would fail every record.
+    fn pattern(text: &str) -> Result<Self, String> {
+        let sample = Timestamp::from_millisecond(1_703_341_536_789).map_err(no_time)?;
+        let written = strtime::format(text, &sample.to_zoned_datetime(TimeZone::UTC))
+            .map_err(|error| error.to_string())?;
+        let parser = TimeParser::new(Self::Pattern(text.to_owned()), TimeZone::UTC);
+        match parser.parse_text(&written) {
+            Ok(_) => Ok(parser.format),
+            Err(cause) => Err(format!("this pattern cannot read its own {written:?}, {cause}")),
+        }
     }
 }
 
@@ -114,9 +132,7 @@ impl TimeParser {
         }
         if let Ok(number) = text.parse() {
             if self.format == TimeFormat::Common && is_compact_date(text) {
-                return Err("which may be a date or milliseconds; set `time.format` to a pattern \
-                            such as \"%Y%m%d\", or to \"millis\""
-                    .to_owned());
+                return Err(DATE_OR_MILLIS.to_owned());
             }
             return self.parse(Field::Int(number));
         }
@@ -137,6 +153,7 @@ impl TimeParser {
             return locate(local, zone.as_ref().unwrap_or(&self.zone));
         }
         if let Ok(zoned) = rfc2822::parse(text) {
+            check_mail_zone(text)?;
             return from_nanos(zoned.timestamp().as_nanosecond());
         }
         if let Some(local) = text.strip_suffix(" UTC") {
@@ -188,6 +205,18 @@ fn locate(local: DateTime, zone: &TimeZone) -> Result<i64, String> {
     from_nanos(instant.unambiguous().map_err(no_time)?.as_nanosecond())
 }
 
+/// The parser takes any name that it does not know, such as CET, for UTC.
+fn check_mail_zone(text: &str) -> Result<(), String> {
+    let before_comment = text.split('(').next().unwrap_or_default();
+    let zone = before_comment.split_whitespace().next_back().unwrap_or_default();
+    if zone.starts_with(['+', '-']) || MAIL_ZONES.iter().any(|z| z.eq_ignore_ascii_case(zone)) {
+        return Ok(());
+    }
+    Err("whose zone has no one meaning; write it with an offset, or set `time.zone` and a \
+         `time.format` that ends in the zone's letters"
+        .to_owned())
+}
+
 fn is_compact_date(digits: &str) -> bool {
     let date = digits.get(..8).and_then(|date| date.parse::<Date>().ok());
     matches!(digits.len(), 8 | 14) && date.is_some_and(|date| (1900..2100).contains(&date.year()))
@@ -199,6 +228,9 @@ fn common_millis(number: i64) -> Result<i64, String> {
         return Err("which may be seconds or milliseconds; set `time.format` to \"seconds\" or \
                     \"millis\""
             .to_owned());
+    }
+    if COMPACT_TIMES.contains(&number) && is_compact_date(&number.to_string()) {
+        return Err(DATE_OR_MILLIS.to_owned());
     }
     in_range(number)
 }
