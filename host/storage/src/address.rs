@@ -76,7 +76,7 @@ impl Address {
     }
 
     /// The one spelling of this address, so that equal places compare equal.
-    pub(crate) fn canonical(&self) -> Address {
+    pub fn canonical(&self) -> Address {
         match self {
             // A folder that cannot be resolved is reported by whatever uses it next.
             Address::Folder(folder) => Address::Folder(

@@ -112,11 +112,11 @@ impl Attempt {
     }
 
     /// Copies `snapshot` into a self-contained savepoint at `to`, which must be empty or absent.
-    /// Collection spares the snapshot meanwhile.
-    pub fn save(&self, snapshot: &Snapshot, to: &Address) -> Result<Snapshot> {
+    /// The copy gets `body` in place of its own. Collection spares the snapshot meanwhile.
+    pub fn save(&self, snapshot: &Snapshot, body: Value, to: &Address) -> Result<Snapshot> {
         let pinned = self.owns(snapshot).then(|| snapshot.id());
         pinned.inspect(|&id| self.shared.progress.lock().pin(id));
-        let saved = savepoint::save(snapshot, to, &self.shared.place.settings);
+        let saved = savepoint::save(snapshot, body, to, &self.shared.place.settings);
         pinned.inspect(|&id| self.shared.progress.lock().unpin(id));
         saved
     }

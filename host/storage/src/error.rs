@@ -55,7 +55,7 @@ pub(crate) enum Cause {
 }
 
 impl StorageError {
-    /// Whether a retry or a restart can help, as after an outage or a full disk.
+    /// Whether a retry or a restart can help, as after an outage.
     pub fn is_transient(&self) -> bool {
         matches!(*self.cause, Cause::Io { transient: true, .. } | Cause::NotPending { .. })
     }
@@ -116,6 +116,9 @@ impl StorageError {
                     | ErrorKind::NotADirectory
                     | ErrorKind::IsADirectory
                     | ErrorKind::Unsupported
+                    | ErrorKind::StorageFull
+                    | ErrorKind::QuotaExceeded
+                    | ErrorKind::FileTooLarge
             );
             Cause::Io { action, file: file.to_string(), why: error.to_string(), transient }.into()
         })

@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3Default;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::error::{Result, StorageError};
 
@@ -19,6 +19,11 @@ pub struct StoredFile {
 }
 
 impl StoredFile {
+    /// Whether these are the file's contents.
+    pub fn holds(&self, contents: &[u8]) -> bool {
+        self.bytes == contents.len() as u64 && self.checksum == checksum_text(xxh3_64(contents))
+    }
+
     /// Fails, naming `shown`, unless `bytes` is this file's size.
     pub(crate) fn check_size(&self, shown: &str, bytes: u64) -> Result<()> {
         let why = match self.bytes {

@@ -45,5 +45,6 @@ pub use attempt::Attempt;
 pub use error::{Result, StorageError};
 pub use file::StoredFile;
 pub use location::{Location, Start};
+pub use savepoint::check_savepoint_target;
 pub use snapshot::{Snapshot, SnapshotKind};
 pub use store::S3Settings;

@@ -2,6 +2,8 @@
 //!
 //! Files keep their relative paths, so that the body, which may name them, stays true.
 
+use serde_json::Value;
+
 use crate::address::Address;
 use crate::error::{Result, StorageError};
 use crate::layout::{self, DATA, METADATA};
@@ -9,7 +11,17 @@ use crate::place::Place;
 use crate::snapshot::{Metadata, Snapshot, SnapshotKind};
 use crate::store::S3Settings;
 
-pub(crate) fn save(snapshot: &Snapshot, to: &Address, settings: &S3Settings) -> Result<Snapshot> {
+/// Fails unless a savepoint can be written to `address`, as far as is known without writing.
+pub fn check_savepoint_target(address: &Address) -> Result<()> {
+    check_target(&Place::new(address, &S3Settings::from_env())?)
+}
+
+pub(crate) fn save(
+    snapshot: &Snapshot,
+    body: Value,
+    to: &Address,
+    settings: &S3Settings,
+) -> Result<Snapshot> {
     let target = Place::new(to, settings)?;
     check_target(&target)?;
     if let Err(error) = copy_files(snapshot, &target) {
@@ -22,7 +34,7 @@ pub(crate) fn save(snapshot: &Snapshot, to: &Address, settings: &S3Settings) -> 
         id: snapshot.id(),
         kind: SnapshotKind::Savepoint,
         files: snapshot.files().to_vec(),
-        body: snapshot.body().clone(),
+        body,
     };
     Snapshot::create(&target, METADATA, &metadata)
 }

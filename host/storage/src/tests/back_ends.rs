@@ -10,7 +10,7 @@ use rillgate_test_s3::S3Server;
 use serde_json::json;
 
 use super::faulty::{Fault, Op};
-use super::site::{Site, assert_says, checkpoints, no_s3, try_checkpoint};
+use super::site::{Site, assert_says, checkpoints, no_s3, save, try_checkpoint};
 use crate::place::Place;
 use crate::store::{Listed, MemoryStore, Store};
 use crate::{Address, Location, S3Settings, Start};
@@ -19,7 +19,7 @@ use crate::{Address, Location, S3Settings, Start};
 fn a_whole_location_moves_with_the_savepoint_that_it_starts_from() {
     let site = Site::folder();
     let attempt = site.resume();
-    let saved = attempt.save(&checkpoints(&attempt, 2), &site.place.address.join("savepoints/a"));
+    let saved = save(&attempt, &checkpoints(&attempt, 2), &site.place.address.join("savepoints/a"));
     site.process().begin_attempt(Start::From(saved.unwrap())).unwrap();
     fs::rename(site.scratch.path().join("job"), site.scratch.path().join("moved")).unwrap();
 
@@ -84,7 +84,7 @@ fn copies_share_no_storage_with_their_source() {
 }
 
 #[test]
-fn a_full_disk_is_transient_and_collection_makes_room() {
+fn a_full_disk_waits_for_a_person_and_collection_makes_room() {
     let (site, full) = (Site::folder(), Arc::new(AtomicBool::new(false)));
     let is_full = full.clone();
     let location = site.faulty_process(move |op, _| match op {
@@ -99,9 +99,9 @@ fn a_full_disk_is_transient_and_collection_makes_room() {
     full.store(true, Ordering::SeqCst);
     let error = attempt.write(id, "state", b"state").unwrap_err();
     assert_says(&error, &["data/a1-c3-2-state", "no storage space"]);
-    assert!(error.is_transient());
+    assert!(!error.is_transient());
     attempt.abort(id);
-    assert!(attempt.collect(1).unwrap_err().is_transient());
+    assert!(!attempt.collect(1).unwrap_err().is_transient());
     assert_eq!(site.paths("data"), ["data/a1-c1-1-state", "data/a1-c2-1-state"]);
     site.resume().restored().unwrap().verify().unwrap();
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::faulty::{Fault, Op, Trap};
-use super::site::{Site, assert_says, checkpoints};
+use super::site::{Site, assert_says, checkpoints, save};
 use crate::{Address, Location, Snapshot, SnapshotKind, Start};
 
 on_every_back_end!(
@@ -29,7 +29,7 @@ fn a_savepoint_stands_alone_and_moves(site: &Site) {
     let attempt = site.resume();
     let snapshot = checkpoints(&attempt, 2);
     let savepoint = site.at(&site.outside.join("savepoint"));
-    let saved = attempt.save(&snapshot, &savepoint.place.address).unwrap();
+    let saved = save(&attempt, &snapshot, &savepoint.place.address).unwrap();
     assert_eq!(saved.address(), savepoint.place.address.to_string());
     assert!(!attempt.owns(&saved));
     site.place.delete(&site.paths("")).unwrap();
@@ -96,7 +96,7 @@ fn bad_targets_are_refused(site: &Site) {
         (site.outside.join("chk-9"), "chk-N"),
         (Address::Memory { limit: 1 << 20 }, "end with this process"),
     ] {
-        assert_says(&attempt.save(&snapshot, &to).unwrap_err(), &[says]);
+        assert_says(&save(&attempt, &snapshot, &to).unwrap_err(), &[says]);
     }
     let before = taken.contents("");
     let as_location = Location::acquire_with(&taken.place.address, &site.place.settings);
@@ -109,9 +109,12 @@ fn a_failed_copy_leaves_no_savepoint(site: &Site) {
     let snapshot = checkpoints(&attempt, 1);
     let (path, to) = (&snapshot.files()[0].path, site.outside.join("savepoint"));
     site.put(path, "stale 1");
-    assert_says(&attempt.save(&snapshot, &to).unwrap_err(), &[&site.place.show(path), "checksum"]);
+    assert_says(
+        &save(&attempt, &snapshot, &to).unwrap_err(),
+        &[&site.place.show(path), "checksum"],
+    );
     assert_says(&site.open(&to).unwrap_err(), &["no snapshot"]);
-    attempt.save(&checkpoints(&attempt, 1), &to).unwrap().verify().unwrap();
+    save(&attempt, &checkpoints(&attempt, 1), &to).unwrap().verify().unwrap();
 }
 
 fn collection_spares_a_checkpoint_that_is_being_saved(site: &Site) {
@@ -124,7 +127,7 @@ fn collection_spares_a_checkpoint_that_is_being_saved(site: &Site) {
         coordinator.collect(1).unwrap();
         Fault::None
     });
-    attempt.save(&snapshot, &site.outside.join("savepoint")).unwrap().verify().unwrap();
+    save(&attempt, &snapshot, &site.outside.join("savepoint")).unwrap().verify().unwrap();
     assert_eq!(site.ids(), [1, 2]);
     attempt.collect(1).unwrap();
     assert_eq!(site.ids(), [2]);

@@ -131,6 +131,10 @@ pub(super) fn checkpoints(attempt: &Attempt, count: usize) -> Snapshot {
     try_checkpoint(attempt).unwrap()
 }
 
+pub(super) fn save(attempt: &Attempt, snapshot: &Snapshot, to: &Address) -> Result<Snapshot> {
+    attempt.save(snapshot, snapshot.body().clone(), to)
+}
+
 #[track_caller]
 pub(super) fn assert_says(error: &impl ToString, parts: &[&str]) {
     let message = error.to_string();
