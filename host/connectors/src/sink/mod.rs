@@ -26,7 +26,7 @@ pub fn sink(node: &Node, text_input: bool) -> Result<Box<dyn Sink>, JobError> {
 /// Output to the outside. The provided methods suit a sink that keeps and commits nothing.
 ///
 /// An `owner` is a token of letters, digits and `-` that is unique to one sink of one job's
-/// checkpoint location. An `attempt` never repeats for one owner.
+/// checkpoint location. The `attempt` grows with each attempt of one owner.
 pub trait Sink: Send + Sync {
     /// Finds what would keep output from being written. Writes nothing.
     fn check(&self) -> Result<(), JobError> {
@@ -39,8 +39,9 @@ pub trait Sink: Send + Sync {
     }
 
     /// Starts an attempt, before any writer: commits the restored snapshot's pending commits, and
-    /// then removes what else the owner left uncommitted.
-    fn recover(&self, _owner: &str, pending: &[Value]) -> Result<(), Failure> {
+    /// then removes what else the owner's earlier attempts left uncommitted. A later attempt's
+    /// output stays, as a process that was paused may get here after another has taken over.
+    fn recover(&self, _owner: &str, _attempt: u64, pending: &[Value]) -> Result<(), Failure> {
         if !pending.is_empty() {
             tracing::warn!(
                 "a sink has changed its type; output that it had not yet committed stays hidden"

@@ -49,7 +49,7 @@ fn each_record_is_one_line_or_is_rejected() {
         let project = Project::new();
         let sink =
             project.try_sink("file", &format!("path = 'out'\n{settings}"), text_input).unwrap();
-        sink.recover("job", &[]).unwrap();
+        sink.recover("job", NEXT_ATTEMPT, &[]).unwrap();
         let mut writer = sink.writer("job", 1, 0).unwrap();
         let rejects = writer.write(&records(&values)).unwrap();
         let rejects: Vec<_> = rejects.iter().map(|r| str::from_utf8(&r.value).unwrap()).collect();
@@ -64,7 +64,7 @@ fn no_file_is_empty() {
     for delivery in ["exactly-once", "at-least-once"] {
         let project = Project::new();
         let sink = project.sink(&format!("path = 'out'\ndelivery = '{delivery}'"));
-        sink.recover("job", &[]).unwrap();
+        sink.recover("job", NEXT_ATTEMPT, &[]).unwrap();
         let mut writer = sink.writer("job", 1, 0).unwrap();
         assert_eq!(writer.write(&records(&["{"])).unwrap().len(), 1);
         writer.flush().unwrap();
@@ -77,7 +77,7 @@ fn no_file_is_empty() {
 fn at_least_once_is_visible_when_idle() {
     let project = Project::new();
     let sink = project.sink("path = 'out'\ndelivery = 'at-least-once'");
-    sink.recover("job", &[]).unwrap();
+    sink.recover("job", NEXT_ATTEMPT, &[]).unwrap();
     let mut writer = sink.writer("job", 1, 0).unwrap();
     writer.write(&records(&["1", "2"])).unwrap();
     writer.flush().unwrap();
@@ -94,7 +94,7 @@ fn a_path_that_cannot_be_a_folder_is_named() {
     let project = Project::with("taken", "");
     let sink = project.sink("path = 'taken/out'");
     assert_says(sink.check().unwrap_err(), &["job.toml:4", "taken is not a folder"]);
-    let failure = sink.recover("job", &[]).unwrap_err();
+    let failure = sink.recover("job", NEXT_ATTEMPT, &[]).unwrap_err();
     assert!(!failure.is_transient());
     assert_says(failure, &["cannot create", "taken/out"]);
 }

@@ -15,7 +15,7 @@ fn a_kill_between_metadata_and_commit_gives_each_record_once() {
     project.sink(OUT).commit(&pending[..1]).unwrap();
     // The third part belongs to a checkpoint that never completed.
     for _ in 0..2 {
-        project.sink(OUT).recover("job", &pending[..2]).unwrap();
+        project.sink(OUT).recover("job", NEXT_ATTEMPT, &pending[..2]).unwrap();
         assert_eq!(project.output("out"), ["1\n", "2\n"]);
         assert_eq!(project.names("out").len(), 3);
     }
@@ -27,9 +27,19 @@ fn a_rewind_changes_no_committed_file() {
     let sink = project.sink(OUT);
     let pending = prepare(&*sink, "job", 1, &["1", "2"]).unwrap();
     sink.commit(&pending).unwrap();
-    sink.recover("job", &pending[..1]).unwrap();
+    sink.recover("job", NEXT_ATTEMPT, &pending[..1]).unwrap();
     sink.commit(&prepare(&*sink, "job", 2, &["3"]).unwrap()).unwrap();
     assert_eq!(project.output("out"), ["1\n", "2\n", "3\n"]);
+}
+
+#[test]
+fn a_process_that_wakes_late_leaves_its_successors_output_alone() {
+    let project = Project::new();
+    let sink = project.sink(OUT);
+    let pending = prepare(&*sink, "job", 3, &["1"]).unwrap();
+    sink.recover("job", 2, &[]).unwrap();
+    sink.commit(&pending).unwrap();
+    assert_eq!(project.output("out"), ["1\n"]);
 }
 
 #[test]
@@ -38,7 +48,7 @@ fn owners_share_a_folder_even_if_one_name_starts_the_other() {
     let sink = project.sink(OUT);
     let other = prepare(&*sink, "job-00000001", 1, &["1"]).unwrap();
     prepare(&*sink, "job", 1, &["2"]).unwrap();
-    sink.recover("job", &[]).unwrap();
+    sink.recover("job", NEXT_ATTEMPT, &[]).unwrap();
     sink.commit(&other).unwrap();
     assert_eq!(project.output("out"), ["1\n"]);
     assert!(project.path("out/.notes").exists());
@@ -49,12 +59,12 @@ fn pending_commits_survive_a_move_a_new_owner_and_a_new_path() {
     let mut project = Project::new();
     let pending = prepare(&*project.sink(OUT), "job", 1, &["1"]).unwrap();
     project.move_elsewhere();
-    project.sink(OUT).recover("heir", &pending).unwrap();
+    project.sink(OUT).recover("heir", NEXT_ATTEMPT, &pending).unwrap();
     assert_eq!(project.output("out"), ["1\n"]);
 
     let pending = prepare(&*project.sink(OUT), "job", 2, &["2"]).unwrap();
     for _ in 0..2 {
-        project.sink("path = 'new'").recover("job", &pending).unwrap();
+        project.sink("path = 'new'").recover("job", NEXT_ATTEMPT, &pending).unwrap();
         assert_eq!(project.output("out"), ["1\n", "2\n"]);
         assert_eq!(project.names("new"), [""; 0]);
     }
@@ -68,12 +78,15 @@ fn a_consumed_file_is_told_from_a_lost_one() {
     sink.commit(&pending[..1]).unwrap();
     fs::remove_file(project.path(FIRST)).unwrap();
     // This abandons the second part, which a savepoint may still name.
-    sink.recover("job", &pending[..1]).unwrap();
+    sink.recover("job", NEXT_ATTEMPT, &pending[..1]).unwrap();
 
-    let failure = sink.recover("job", &pending).unwrap_err();
+    let failure = sink.recover("job", NEXT_ATTEMPT, &pending).unwrap_err();
     assert!(!failure.is_transient());
     assert_says(failure, &["0000000001.jsonl.pending is missing", "`on_missing`"]);
-    project.sink("path = 'out'\non_missing = 'warn'").recover("job", &pending).unwrap();
+    project
+        .sink("path = 'out'\non_missing = 'warn'")
+        .recover("job", NEXT_ATTEMPT, &pending)
+        .unwrap();
     assert_eq!(project.output("out"), [""; 0]);
 }
 
@@ -83,7 +96,7 @@ fn a_commit_that_was_noted_is_finished_even_by_a_fresh_start() {
     let sink = project.sink(OUT);
     sink.commit(&prepare(&*sink, "job", 1, &["1"]).unwrap()).unwrap();
     fs::rename(project.path(FIRST), project.path(FIRST_HIDDEN)).unwrap();
-    sink.recover("job", &[]).unwrap();
+    sink.recover("job", NEXT_ATTEMPT, &[]).unwrap();
     assert_eq!(project.output("out"), ["1\n"]);
 }
 
@@ -93,7 +106,10 @@ fn a_hidden_file_that_is_cut_or_gone_stops_the_checkpoint() {
     let sink = project.sink(OUT);
     let pending = prepare(&*sink, "job", 1, &["123"]).unwrap();
     project.write(FIRST_HIDDEN, "1");
-    assert_says(sink.recover("job", &pending).unwrap_err(), &["has 1 bytes, but 4 were written"]);
+    assert_says(
+        sink.recover("job", NEXT_ATTEMPT, &pending).unwrap_err(),
+        &["has 1 bytes, but 4 were written"],
+    );
     assert_eq!(project.output("out"), [""; 0]);
     fs::remove_file(project.path(FIRST_HIDDEN)).unwrap();
     assert_says(sink.make_durable(&pending).unwrap_err(), &["is missing"]);
@@ -116,7 +132,7 @@ fn at_least_once_loses_the_half_line_that_a_kill_left() {
         let sink = project.sink("path = 'out'\ndelivery = 'at-least-once'");
         prepare(&*sink, "job", 1, &["1"]).unwrap();
         project.write(FIRST, left);
-        project.sink(OUT).recover("job", &[]).unwrap();
+        project.sink(OUT).recover("job", NEXT_ATTEMPT, &[]).unwrap();
         assert_eq!(project.output("out"), kept);
         assert_eq!(project.names("out").len(), kept.len());
     }

@@ -206,6 +206,9 @@ pub(crate) fn records(values: &[&str]) -> Records {
     builder.take()
 }
 
+/// Later than every attempt that writes in these tests.
+pub(crate) const NEXT_ATTEMPT: u64 = 1000;
+
 /// Starts an attempt with one subtask, and prepares one durable part for each value.
 pub(crate) fn prepare(
     sink: &dyn Sink,
@@ -213,7 +216,7 @@ pub(crate) fn prepare(
     attempt: u64,
     values: &[&str],
 ) -> Result<Vec<Value>, Failure> {
-    sink.recover(owner, &[])?;
+    sink.recover(owner, attempt, &[])?;
     let mut writer = sink.writer(owner, attempt, 0)?;
     let mut pending = Vec::new();
     for value in values {

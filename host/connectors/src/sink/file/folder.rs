@@ -102,8 +102,8 @@ impl Folder<'_> {
         self.sync()
     }
 
-    /// Settles all hidden files of `owner`, none of whose writers may be at work.
-    pub(super) fn clear_leftovers(self, owner: &str) -> Result<(), Failure> {
+    /// Settles the hidden files of the attempts of `owner` before `attempt`.
+    pub(super) fn clear_leftovers(self, owner: &str, attempt: u64) -> Result<(), Failure> {
         let names = fs::read_dir(self.0).and_then(|entries| {
             entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()
         });
@@ -112,7 +112,10 @@ impl Folder<'_> {
         let receipts = Receipts::load(self.0, owner)?;
         let mut half_published = Vec::new();
         for name in names.iter().filter_map(|name| name.to_str()) {
-            let own = |ending| Part::parse_hidden(name, ending).filter(|part| part.owner == owner);
+            let own = |ending| {
+                Part::parse_hidden(name, ending)
+                    .filter(|part| part.owner == owner && part.attempt < attempt)
+            };
             if let Some(part) = own(Hidden::Pending) {
                 // The note says that it is published, so that must come true.
                 if receipts.cover(&part) {

@@ -116,11 +116,11 @@ impl Sink for FileSink {
         entries.any(|entry| entry.file_name().to_str().and_then(Part::parse).is_some())
     }
 
-    fn recover(&self, owner: &str, pending: &[Value]) -> Result<(), Failure> {
+    fn recover(&self, owner: &str, attempt: u64, pending: &[Value]) -> Result<(), Failure> {
         let folder = Folder(&self.path);
         folder.create()?;
         self.commit_all(pending, self.allow_missing)?;
-        folder.clear_leftovers(owner)?;
+        folder.clear_leftovers(owner, attempt)?;
         // The last attempt may have died between a rename and its sync.
         folder.sync()
     }
