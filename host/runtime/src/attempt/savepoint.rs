@@ -1,0 +1,50 @@
+//! A savepoint is the copy of an aligned checkpoint whose output has been committed.
+
+use std::thread::{self, Scope};
+
+use rillgate_model::Failure;
+use rillgate_storage::{Address, Attempt, Snapshot};
+
+use crate::snapshot::{Manifest, storage_failure};
+use crate::task::Context;
+
+/// Copies a committed `snapshot`. The copy has no pending commits, so it needs no sink's files.
+pub(crate) fn write_savepoint(
+    attempt: &Attempt,
+    snapshot: &Snapshot,
+    to: &Address,
+) -> Result<Snapshot, Failure> {
+    let mut manifest = Manifest::of(snapshot)?;
+    manifest.nodes.iter_mut().for_each(|node| node.commits.clear());
+    let saved = attempt.save(snapshot, manifest.to_body()?, to).map_err(storage_failure);
+    saved.map_err(|failure| {
+        failure.within(format!("checkpoint {} did not become a savepoint", snapshot.id()))
+    })
+}
+
+/// Copies `snapshot` into the location's `savepoints` while the job goes on.
+pub(super) fn write_in_background<'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    context: &'scope Context,
+    snapshot: Snapshot,
+) {
+    let id = snapshot.id();
+    let report = move |saved: Result<Snapshot, Failure>| match saved {
+        Ok(saved) => {
+            context.journal.info(format!("Wrote the savepoint {}", saved.address()));
+            context.monitor.update_checkpoint(id, |entry| entry.path = Some(saved.address()));
+        }
+        Err(failure) => {
+            let failure = context.program.job.redact(&failure.to_string());
+            context.journal.warn(&failure);
+            context.monitor.update_checkpoint(id, |entry| entry.failure = Some(failure));
+        }
+    };
+    let to = context.program.checkpoints.join(&format!("savepoints/savepoint-{id}"));
+    let copy = move || report(write_savepoint(&context.attempt, &snapshot, &to));
+    if let Err(error) =
+        thread::Builder::new().name("savepoint".to_owned()).spawn_scoped(scope, copy)
+    {
+        report(Err(Failure::io("cannot start a thread for the savepoint", &error)));
+    }
+}

@@ -1,0 +1,202 @@
+//! A job with its connectors made, its components loaded and its edges checked.
+
+mod edges;
+mod flow;
+mod operator;
+
+use std::path::Path;
+
+pub(crate) use edges::Edge;
+pub(crate) use operator::{Components, LoadedOperator};
+use rillgate_connectors::{Needs, Sink, Source};
+use rillgate_model::job::{ERRORS_OUTPUT, Job, Node, Role, SourceSettings, Upstream};
+use rillgate_model::settings::JobError;
+use rillgate_sandbox::Sandbox;
+use rillgate_storage::Address;
+
+/// A job that is ready to run at any parallelism.
+pub struct Program {
+    pub(crate) job: Job,
+    /// One per node of the job.
+    pub(crate) behaviors: Vec<Behavior>,
+    pub(crate) edges: Vec<Edge>,
+    pub(crate) checkpoints: Address,
+}
+
+/// What a node does.
+pub(crate) enum Behavior {
+    Source(LoadedSource),
+    Operator(LoadedOperator),
+    Sink(Box<dyn Sink>),
+}
+
+pub(crate) struct LoadedSource {
+    pub(crate) connector: Box<dyn Source>,
+    pub(crate) settings: SourceSettings,
+}
+
+impl Program {
+    /// Loads and checks `job`. Reads no input and writes nothing.
+    pub fn load(job: Job, sandbox: &Sandbox) -> Result<Self, JobError> {
+        let checkpoints = checkpoint_address(&job)?;
+        let mut program = Self { job, behaviors: Vec::new(), edges: Vec::new(), checkpoints };
+        let mut components = Components::new(sandbox);
+        for index in 0..program.job.nodes.len() {
+            let behavior = program.load_node(&program.job.nodes[index], &mut components)?;
+            program.behaviors.push(behavior);
+            let edges = edges::connect(&program, index)?;
+            program.edges.extend(edges);
+        }
+        flow::check_preloads(&program)?;
+        Ok(program)
+    }
+
+    /// The job as it was written.
+    pub fn job(&self) -> &Job {
+        &self.job
+    }
+
+    /// Where its checkpoints are kept.
+    pub fn checkpoints(&self) -> &Address {
+        &self.checkpoints
+    }
+
+    /// Whether any sink has this `type`.
+    pub fn has_sink_of_type(&self, wanted: &str) -> bool {
+        self.sinks().any(|(node, _)| self.connector_type(node).as_deref() == Some(wanted))
+    }
+
+    /// Whether every source has an end.
+    pub fn is_bounded(&self) -> bool {
+        self.sources().all(|(_, source)| source.connector.is_bounded())
+    }
+
+    pub(crate) fn sources(&self) -> impl Iterator<Item = (usize, &LoadedSource)> {
+        (0..self.behaviors.len()).filter_map(|node| Some((node, self.source(node)?)))
+    }
+
+    pub(crate) fn sinks(&self) -> impl Iterator<Item = (usize, &dyn Sink)> {
+        self.behaviors.iter().enumerate().filter_map(|(node, behavior)| match behavior {
+            Behavior::Sink(sink) => Some((node, sink.as_ref())),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn source(&self, node: usize) -> Option<&LoadedSource> {
+        match &self.behaviors[node] {
+            Behavior::Source(source) => Some(source),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn operator(&self, node: usize) -> Option<&LoadedOperator> {
+        match &self.behaviors[node] {
+            Behavior::Operator(operator) => Some(operator),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn node(&self, node: usize) -> &Node {
+        &self.job.nodes[node]
+    }
+
+    /// The `type` of a source or a sink.
+    pub(crate) fn connector_type(&self, node: usize) -> Option<String> {
+        Some(self.node(node).settings.member("type")?.text().ok()?.to_lowercase())
+    }
+
+    /// The edges into a node, with their numbers.
+    pub(crate) fn edges_into(&self, node: usize) -> impl Iterator<Item = (usize, &Edge)> {
+        self.edges.iter().enumerate().filter(move |(_, edge)| edge.to == node)
+    }
+
+    /// The edges out of a node, with their numbers.
+    pub(crate) fn edges_from(&self, node: usize) -> impl Iterator<Item = (usize, &Edge)> {
+        self.edges.iter().enumerate().filter(move |(_, edge)| edge.from == node)
+    }
+
+    /// The names of a node's outputs. The main one is first, unless it is a sink; `errors` is last.
+    pub(crate) fn outputs(&self, node: usize) -> Vec<&str> {
+        let mut outputs = match &self.behaviors[node] {
+            Behavior::Source(_) => vec!["main"],
+            Behavior::Operator(operator) => {
+                operator.description.outputs.iter().map(String::as_str).collect()
+            }
+            Behavior::Sink(_) => Vec::new(),
+        };
+        outputs.push(ERRORS_OUTPUT);
+        outputs
+    }
+
+    pub(crate) fn is_keyed(&self, node: usize) -> bool {
+        self.edges_into(node).any(|(_, edge)| edge.key().is_some())
+    }
+
+    /// Whether a node needs a state back end. Any keyed operator may set timers.
+    pub(crate) fn has_state(&self, node: usize) -> bool {
+        self.operator(node)
+            .is_some_and(|operator| self.is_keyed(node) || !operator.description.states.is_empty())
+    }
+
+    /// What the job needs from a source that runs as `parallelism` subtasks.
+    pub(crate) fn needs(&self, node: usize, parallelism: usize) -> Needs {
+        flow::needs(self, node, parallelism)
+    }
+
+    /// The number of a node that the job names. The model has checked that it exists.
+    fn index_of(&self, upstream: &Upstream) -> usize {
+        self.job.nodes.iter().position(|node| node.name == upstream.node).unwrap_or_default()
+    }
+
+    /// Whether the watermark of an earlier node follows event time.
+    fn is_timed(&self, node: usize) -> bool {
+        match self.source(node) {
+            Some(source) => source.settings.time.is_some(),
+            None => self.edges_into(node).any(|(_, edge)| edge.timed),
+        }
+    }
+
+    fn load_node(&self, node: &Node, components: &mut Components) -> Result<Behavior, JobError> {
+        Ok(match &node.role {
+            Role::Source(settings) => {
+                let connector = rillgate_connectors::source(node)?;
+                if let Some(time) = &settings.time
+                    && time.max_delay.is_none()
+                    && !connector.is_bounded()
+                {
+                    return Err(time
+                        .spot
+                        .error("a source without an end needs `time.max_delay`")
+                        .help(
+                            "say how far records may be out of order, as in max_delay = \"5s\"",
+                        ));
+                }
+                Behavior::Source(LoadedSource { connector, settings: settings.clone() })
+            }
+            Role::Operator(settings) => {
+                let timed = |upstream: &Upstream| self.is_timed(self.index_of(upstream));
+                Behavior::Operator(LoadedOperator::load(node, settings, components, timed)?)
+            }
+            Role::Sink => {
+                let is_text = |upstream: &Upstream| {
+                    let source = self.source(self.index_of(upstream));
+                    upstream.output.is_none() && source.is_some_and(|s| !s.connector.is_json())
+                };
+                let text_input = node.inputs.iter().flat_map(|input| &input.from).all(is_text);
+                Behavior::Sink(rillgate_connectors::sink(node, text_input)?)
+            }
+        })
+    }
+}
+
+fn checkpoint_address(job: &Job) -> Result<Address, JobError> {
+    let Some(dir) = &job.checkpoints.dir else {
+        let beside_job: &Path = &job.definition.spot().document.folder;
+        return Ok(Address::Folder(beside_job.join(".rillgate").join(&job.name)));
+    };
+    let address = Address::parse(dir.text()?, &dir.spot().document.folder);
+    match (address.map_err(|error| dir.error(error.to_string()))?, job.checkpoints.memory_limit) {
+        (Address::Memory { .. }, Some(limit)) => Ok(Address::Memory { limit }),
+        (address, _) => Ok(address),
+    }
+}

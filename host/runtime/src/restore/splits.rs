@@ -1,0 +1,30 @@
+//! Shares a source's splits among its subtasks.
+
+use std::collections::HashMap;
+
+use rillgate_connectors::{Needs, Source, Split};
+use rillgate_model::Failure;
+use rillgate_model::time::NO_TIME;
+
+use crate::snapshot::StoredSplit;
+
+/// Gives each split, restored or new, to exactly one subtask: the one with the least left to read.
+pub(crate) fn assign_splits(
+    source: &dyn Source,
+    needs: &Needs,
+    restored: &[StoredSplit],
+) -> Result<Vec<Vec<StoredSplit>>, Failure> {
+    let watermarks: HashMap<&str, i64> =
+        restored.iter().map(|split| (split.id.as_str(), split.watermark)).collect();
+    let known = restored.iter().map(|s| Split { id: s.id.clone(), position: s.position.clone() });
+    let mut shares = vec![(0_u64, Vec::new()); needs.parallelism];
+    for split in source.splits(needs, known.collect())? {
+        let left = source.progress(&split).map_or(1, |p| p.total.saturating_sub(p.done));
+        let watermark = watermarks.get(split.id.as_str()).copied().unwrap_or(NO_TIME);
+        if let Some((load, splits)) = shares.iter_mut().min_by_key(|(load, _)| *load) {
+            *load = load.saturating_add(left);
+            splits.push(StoredSplit { id: split.id, position: split.position, watermark });
+        }
+    }
+    Ok(shares.into_iter().map(|(_, splits)| splits).collect())
+}

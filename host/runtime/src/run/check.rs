@@ -1,0 +1,90 @@
+//! Finds what would keep a job from starting. Nothing here writes output or owns the location.
+
+use std::sync::Arc;
+
+use rillgate_model::settings::JobError;
+use rillgate_state::Memory;
+use rillgate_storage::{Location, Snapshot};
+
+use super::{RunError, RunOptions, StartFrom};
+use crate::Program;
+use crate::journal::{Journal, Observer};
+use crate::restore::{Restored, StateOpener};
+use crate::snapshot::Manifest;
+use crate::topology::Topology;
+use crate::work_folder::WorkFolder;
+
+/// Checks that a run with these options could start, and returns the address of the snapshot that
+/// it would start from. That snapshot is verified, and the operators read samples of its state.
+pub fn check(
+    program: Program,
+    options: &RunOptions,
+    observer: Arc<dyn Observer>,
+) -> Result<Option<String>, RunError> {
+    let program = Arc::new(program);
+    let (restored, topology) = preflight(&program, options)?;
+    let Some(snapshot) = restored.snapshot() else { return Ok(None) };
+    snapshot.verify()?;
+    let opener = StateOpener {
+        program: &program,
+        topology: &topology,
+        restored: &restored,
+        folder: &WorkFolder::create(
+            &program.job.state.dir.clone().unwrap_or_else(std::env::temp_dir),
+        )?,
+        memory: &Memory::new(program.job.state.memory, 1),
+        journal: &Journal::new(program.clone(), observer),
+        reuse_files: false,
+    };
+    for task in topology.tasks.iter().filter(|task| program.has_state(task.head)) {
+        let opened = opener.open(task.head, task.subtask);
+        opened.map_err(|failure| failure.within(program.node(task.head).title()))?;
+    }
+    Ok(Some(snapshot.address()))
+}
+
+/// The quick checks, which a run makes before it changes anything.
+pub(super) fn preflight(
+    program: &Program,
+    options: &RunOptions,
+) -> Result<(Restored, Topology), RunError> {
+    let snapshot = match &options.start {
+        StartFrom::Latest => Location::peek(&program.checkpoints)?,
+        StartFrom::Fresh => None,
+        StartFrom::Snapshot(address) => {
+            Some(Snapshot::open(address).map_err(RunError::of_argument)?)
+        }
+    };
+    let (restored, topology) = plan(program, snapshot, &options.drop_state)?;
+    // Input that has been read may be gone.
+    let unread = |node: usize| restored.node(node).is_none_or(|stored| stored.splits.is_empty());
+    for (node, source) in program.sources().filter(|&(node, _)| unread(node)) {
+        source.connector.check(&program.needs(node, topology.parallelism[node]))?;
+    }
+    program.sinks().try_for_each(|(_, sink)| sink.check())?;
+    if let Some(target) = &options.savepoint {
+        rillgate_storage::check_savepoint_target(target).map_err(RunError::of_argument)?;
+    }
+    if restored.snapshot().is_none() && !options.drop_state.is_empty() {
+        let error = JobError::new("--drop-state has nothing to drop, as the job starts anew");
+        return Err(error.help("leave it out").into());
+    }
+    Ok((restored, topology))
+}
+
+/// Lays the program out for an attempt that starts from `snapshot`.
+pub(super) fn plan(
+    program: &Program,
+    snapshot: Option<Snapshot>,
+    dropped: &[String],
+) -> Result<(Restored, Topology), RunError> {
+    let restored = match snapshot {
+        Some(snapshot) => {
+            let manifest = Manifest::of(&snapshot)?;
+            Restored::new(program, snapshot, manifest, dropped)?
+        }
+        None => Restored::default(),
+    };
+    let topology = Topology::plan(program, &restored)?;
+    Ok((restored, topology))
+}

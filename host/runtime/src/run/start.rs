@@ -1,0 +1,84 @@
+//! A run's first steps in its location: what it starts from, and what that means for the output.
+
+use rillgate_storage::{Location, Snapshot, Start};
+
+use super::StartFrom;
+use crate::Program;
+use crate::journal::Journal;
+use crate::restore::Restored;
+use crate::snapshot::Manifest;
+use crate::topology::Topology;
+
+/// What the first attempt starts from. Says so if that repeats output.
+pub(super) fn choose(
+    program: &Program,
+    location: &Location,
+    journal: &Journal,
+    wanted: &StartFrom,
+    snapshot: Option<&Snapshot>,
+) -> Start {
+    // A latest checkpoint that cannot be read is the very reason for some rewinds.
+    let abandoned = || location.latest().ok().flatten();
+    let (start, abandoned) = match (wanted, snapshot) {
+        (StartFrom::Latest, Some(_)) => return Start::Latest,
+        (StartFrom::Latest, None) => (Start::Latest, None),
+        (_, Some(snapshot)) => (Start::From(snapshot.clone()), abandoned()),
+        (_, None) => (Start::Fresh, abandoned()),
+    };
+    if let Some(abandoned) = &abandoned {
+        commit_abandoned(program, journal, abandoned);
+    }
+    let is_latest = |snapshot: &Snapshot| {
+        abandoned.as_ref().is_some_and(|latest| {
+            (latest.id(), latest.files()) == (snapshot.id(), snapshot.files())
+        })
+    };
+    let repeated = match snapshot {
+        Some(snapshot) if is_latest(snapshot) => return start,
+        Some(_) => "what was committed after the snapshot",
+        None => "it",
+    };
+    for (node, _) in program.sinks().filter(|(_, sink)| sink.has_output()) {
+        let title = program.node(node).title();
+        journal.warn(format!(
+            "{title} already holds output, which stays: this run will repeat {repeated}"
+        ));
+    }
+    start
+}
+
+/// The output of a completed checkpoint is owed, even if the job does not go on from there.
+fn commit_abandoned(program: &Program, journal: &Journal, abandoned: &Snapshot) {
+    let Ok(manifest) = Manifest::of(abandoned) else { return };
+    for (index, sink) in program.sinks() {
+        let node = program.node(index);
+        let is_stored =
+            |name: &String| *name == node.name || Some(name) == node.renamed_from.as_ref();
+        let stored = manifest.nodes.iter().filter(|stored| is_stored(&stored.name));
+        let pending: Vec<_> = stored.flat_map(|stored| stored.commits.clone()).collect();
+        // Who starts over has often deleted the output, and needs no word of that.
+        if let Err(failure) = sink.commit(&pending)
+            && sink.has_output()
+        {
+            journal.warn(format!(
+                "{}: the last output of {} stays uncommitted: {failure}",
+                node.title(),
+                abandoned.address()
+            ));
+        }
+    }
+}
+
+/// The line that says how an attempt begins.
+pub(super) fn announcement(program: &Program, restored: &Restored, topology: &Topology) -> String {
+    let (name, parallelism) = (&program.job.name, topology.default_parallelism);
+    match restored.snapshot() {
+        Some(snapshot) => {
+            format!("Resuming `{name}` from {}, at parallelism {parallelism}", snapshot.address())
+        }
+        None => format!(
+            "Starting `{name}` anew, at parallelism {parallelism}, with checkpoints in {}",
+            program.checkpoints
+        ),
+    }
+}

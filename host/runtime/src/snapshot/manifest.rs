@@ -1,0 +1,153 @@
+//! The body of a snapshot's metadata. These types are the stored format.
+
+use std::collections::BTreeMap;
+
+use rillgate_model::Failure;
+use rillgate_model::job::MAX_PARALLELISM;
+use rillgate_model::key::MAX_KEY_GROUPS;
+use rillgate_state::StateHandle;
+use rillgate_storage::{Snapshot, StoredFile};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::monitor::Counts;
+use crate::program::{Edge, Program};
+
+/// Grows with any change that an older Rillgate would misread: here, in keys, state or in-flight
+/// records.
+pub(crate) const VERSION: u64 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub(crate) version: u64,
+    pub(crate) job: StoredJob,
+    /// False if barriers blocked nothing, so that records may repeat.
+    pub(crate) exactly_once: bool,
+    /// Whether it was taken after the end of input.
+    pub(crate) finished: bool,
+    pub(crate) nodes: Vec<StoredNode>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct StoredJob {
+    pub(crate) name: String,
+    pub(crate) key_groups: u32,
+    pub(crate) parallelism: usize,
+    /// The job's settings, without secrets.
+    pub(crate) definition: Value,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct StoredNode {
+    pub(crate) name: String,
+    /// `operator`, or a connector's type and role, such as `file source`.
+    pub(crate) kind: String,
+    pub(crate) parallelism: usize,
+    /// Since the job's first start.
+    pub(crate) counts: Counts,
+    pub(crate) component: Option<StoredFile>,
+    /// The key fields of each keyed input.
+    pub(crate) keys: BTreeMap<String, Vec<String>>,
+    pub(crate) splits: Vec<StoredSplit>,
+    /// Output that is committed once the snapshot is durable, and again at a restore.
+    pub(crate) commits: Vec<Value>,
+    /// One per subtask, if the node has state.
+    pub(crate) state: Vec<StateHandle>,
+    /// One per subtask, if the node has channels.
+    pub(crate) watermarks: Vec<i64>,
+    pub(crate) in_flight: Option<StoredInFlight>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct StoredSplit {
+    pub(crate) id: String,
+    pub(crate) position: Value,
+    pub(crate) watermark: i64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct StoredInFlight {
+    pub(crate) file: StoredFile,
+    /// The edges that hold records. The file refers to them by their place here.
+    pub(crate) edges: Vec<StoredEdge>,
+    pub(crate) records: u64,
+}
+
+/// An edge by its names, which outlast a change of the job.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StoredEdge {
+    pub(crate) from: String,
+    pub(crate) output: String,
+    pub(crate) input: String,
+    pub(crate) key: Option<Vec<String>>,
+}
+
+impl Manifest {
+    pub(crate) fn of(snapshot: &Snapshot) -> Result<Self, Failure> {
+        let refuse = |why: String| Failure::permanent(format!("{} {why}", snapshot.address()));
+        if let Some(version) = snapshot.body()["version"].as_u64().filter(|&v| v > VERSION) {
+            return Err(refuse(format!(
+                "has job format version {version}, and this Rillgate reads up to version \
+                 {VERSION}; a newer Rillgate can read it"
+            )));
+        }
+        let manifest = Self::deserialize(snapshot.body())
+            .map_err(|error| refuse(format!("is damaged: {error}")))?;
+        let StoredJob { key_groups, parallelism, .. } = manifest.job;
+        if !(1..=MAX_KEY_GROUPS).contains(&key_groups)
+            || !(1..=MAX_PARALLELISM).contains(&parallelism)
+        {
+            return Err(refuse("is damaged: its parallelism is out of range".to_owned()));
+        }
+        Ok(manifest)
+    }
+
+    pub(crate) fn to_body(&self) -> Result<Value, Failure> {
+        serde_json::to_value(self)
+            .map_err(|error| Failure::permanent(format!("cannot describe the checkpoint: {error}")))
+    }
+
+    pub(crate) fn components(&self) -> Vec<StoredFile> {
+        self.nodes.iter().filter_map(|node| node.component.clone()).collect()
+    }
+
+    /// Every file that a restore needs.
+    pub(crate) fn files(&self) -> Vec<StoredFile> {
+        self.nodes.iter().flat_map(StoredNode::files).cloned().collect()
+    }
+}
+
+impl StoredNode {
+    /// A node of `program` before any subtask's part is added.
+    pub(crate) fn empty(program: &Program, index: usize) -> Self {
+        let node = program.node(index);
+        let keyed = program.edges_into(index).filter_map(|(_, edge)| {
+            edge.key().map(|key| (edge.declared.name.clone(), key.to_vec()))
+        });
+        Self {
+            name: node.name.clone(),
+            kind: match program.connector_type(index) {
+                Some(connector) => format!("{connector} {}", node.role.word()),
+                None => node.role.word().to_owned(),
+            },
+            keys: keyed.collect(),
+            ..Self::default()
+        }
+    }
+
+    fn files(&self) -> impl Iterator<Item = &StoredFile> {
+        let in_flight = self.in_flight.iter().map(|in_flight| &in_flight.file);
+        self.state.iter().flat_map(StateHandle::files).chain(&self.component).chain(in_flight)
+    }
+}
+
+impl StoredEdge {
+    pub(crate) fn of(program: &Program, edge: &Edge) -> Self {
+        Self {
+            from: program.node(edge.from).name.clone(),
+            output: program.outputs(edge.from)[edge.output].to_owned(),
+            input: edge.declared.name.clone(),
+            key: edge.key().map(<[String]>::to_vec),
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! What a snapshot says of a job. `docs/storage.md` describes the stored form.
+
+pub(crate) mod in_flight;
+mod manifest;
+
+pub(crate) use manifest::{
+    Manifest, StoredEdge, StoredInFlight, StoredJob, StoredNode, StoredSplit, VERSION,
+};
+use rillgate_model::Failure;
+use rillgate_storage::StorageError;
+
+pub(crate) fn storage_failure(error: StorageError) -> Failure {
+    if error.is_transient() || error.is_in_doubt() {
+        Failure::transient(error.to_string())
+    } else {
+        Failure::permanent(error.to_string())
+    }
+}

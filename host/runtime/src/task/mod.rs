@@ -1,0 +1,203 @@
+//! A task: one thread that runs one chain.
+//!
+//! It works in short steps and looks for a barrier before each. It waits only here, between steps,
+//! so it snapshots on time also while it is backpressured.
+
+mod chain;
+mod consumer;
+mod context;
+mod exchange;
+mod mailbox;
+mod outlet;
+mod projection;
+mod source;
+mod stage;
+
+use std::time::{Duration, Instant, SystemTime};
+
+use consumer::Consumer;
+pub(crate) use context::{Context, Flags, Message, Part};
+pub(crate) use mailbox::{Mailbox, Parcel};
+pub(crate) use projection::{Parsed, Projection};
+use rillgate_checkpoint::{Cut, Element, Pace};
+use rillgate_model::Failure;
+use source::Reader;
+pub(crate) use source::SourcePlan;
+use stage::{Stage, Work};
+
+use crate::kill_points::KillPoint;
+use crate::topology::TaskId;
+
+/// A wait that only the bell is meant to end.
+pub(crate) const INDEFINITELY: Duration = Duration::from_secs(3600);
+
+/// Milliseconds since the Unix epoch.
+pub(crate) fn wall_clock() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
+}
+
+/// What came of one step.
+enum Step {
+    /// It handled this many records or timers.
+    Worked(usize),
+    /// There is nothing to do for this long, unless the bell rings.
+    Wait(Duration),
+    /// The input has ended, and all that followed from it has been sent.
+    Ended,
+}
+
+/// The gate as it was at the start of a step.
+#[derive(Clone, Copy)]
+struct Inflow {
+    watermark: i64,
+    idle: bool,
+    ended: bool,
+    preloading: bool,
+}
+
+enum Feed<'a> {
+    Source(Box<Reader<'a>>),
+    Channels(Consumer<'a>),
+}
+
+struct Task<'a> {
+    context: &'a Context,
+    number: usize,
+    feed: Feed<'a>,
+    head: Stage,
+    pace: Pace,
+}
+
+/// Runs a task until its attempt is cancelled or it fails. A source brings its `plan`.
+pub(crate) fn run(
+    context: &Context,
+    number: usize,
+    plan: Option<SourcePlan>,
+) -> Result<(), Failure> {
+    let TaskId { head: node, subtask } = context.topology.tasks[number];
+    let mut head = chain::build(context, node, subtask)?;
+    let feed = match (context.program.source(node), plan) {
+        (Some(source), Some(plan)) => {
+            Feed::Source(Box::new(Reader::new(context, source, plan, subtask, &mut head)))
+        }
+        _ => Feed::Channels(Consumer::new(context, number)),
+    };
+    let mut fan_out = 1;
+    head.all_exchanges(&mut |exchange| {
+        fan_out = fan_out.max(exchange.fan_out());
+        true
+    });
+    Task { context, number, feed, head, pace: Pace::new(fan_out) }.work()
+}
+
+impl Task<'_> {
+    fn work(&mut self) -> Result<(), Failure> {
+        let mailbox = &self.context.mailboxes[self.number];
+        let (mut ready, mut resting) = (false, false);
+        let mut backpressured = Duration::ZERO;
+        while !self.context.is_cancelled() {
+            let now = self.context.now();
+            let (cut, deadline, inflow) = {
+                let mut gate = mailbox.gate();
+                gate.set_capacity(self.pace.capacity(mailbox.channels()));
+                let cut = gate.poll(now);
+                let inflow = Inflow {
+                    watermark: gate.watermark(),
+                    idle: gate.is_idle(),
+                    ended: gate.has_ended(),
+                    preloading: gate.is_preloading(),
+                };
+                (cut, gate.deadline(now).map_or(INDEFINITELY, |at| at - now), inflow)
+            };
+            if !ready && !inflow.preloading {
+                ready = true;
+                self.context.report(Message::Ready);
+            }
+            if let Some(cut) = cut {
+                resting |= cut.barrier.halts;
+                self.snapshot(cut, now)?;
+            } else if resting {
+                self.idle(deadline)?;
+            } else if !self.head.all_exchanges(&mut |exchange| exchange.has_credit()) {
+                backpressured += mailbox.wait(deadline);
+            } else {
+                let start = Instant::now();
+                match self.step(inflow)? {
+                    Step::Worked(0) => {}
+                    Step::Worked(records) => {
+                        self.pace.observe(
+                            records,
+                            start.elapsed(),
+                            std::mem::take(&mut backpressured),
+                        );
+                    }
+                    Step::Wait(time) => self.idle(time.min(deadline))?,
+                    Step::Ended => {
+                        resting = true;
+                        self.head.signal(&Element::End);
+                        self.context.report(Message::Ended);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, inflow: Inflow) -> Result<Step, Failure> {
+        match &mut self.feed {
+            Feed::Source(reader) => reader.step(&mut self.head, self.pace.step()),
+            Feed::Channels(consumer) => consumer.step(&mut self.head, self.pace.step(), inflow),
+        }
+    }
+
+    fn idle(&mut self, time: Duration) -> Result<(), Failure> {
+        self.head.each_stage(&mut |stage| match &mut stage.work {
+            Work::Sink(writer) => writer.flush(),
+            _ => Ok(()),
+        })?;
+        self.context.mailboxes[self.number].wait(time);
+        Ok(())
+    }
+
+    /// Takes the task's part of a snapshot. The state is uploaded in the background.
+    fn snapshot(&mut self, cut: Cut<Parcel>, now: Duration) -> Result<(), Failure> {
+        let (context, task, checkpoint) = (self.context, self.number, cut.barrier.id);
+        self.head.signal(&Element::Barrier(cut.barrier));
+        let mut counts = Vec::new();
+        self.head.each_stage(&mut |stage| {
+            counts.push((stage.node, stage.meter.counts()));
+            if let Work::Sink(writer) = &mut stage.work
+                && let Some(commit) = writer.prepare()?
+            {
+                context.report(Message::Prepared { checkpoint, node: stage.node, commit });
+            }
+            Ok(())
+        })?;
+        let splits = match &self.feed {
+            Feed::Source(reader) => reader.positions(),
+            Feed::Channels(_) => Vec::new(),
+        };
+
+        let TaskId { head, subtask } = context.topology.tasks[task];
+        let name = format!("{}-{subtask}", context.program.node(head).name);
+        let reports = context.reports.clone();
+        let stored = move |state| drop(reports.send(Message::Stored { checkpoint, task, state }));
+        let awaits_state = self.head.with_state(|state| {
+            state.snapshot(
+                &context.attempt,
+                &name,
+                checkpoint,
+                context.last_completed(),
+                Box::new(stored),
+            )
+        })?;
+        let part = Part { cut, sync_began: now, sync_ended: context.now(), splits, counts };
+        context.report(Message::Taken {
+            task,
+            part: Box::new(part),
+            awaits_state: awaits_state.is_some(),
+        });
+        KillPoint::Barrier.reach();
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! One step of a source's subtask: choose a split, read it, give its records their time.
+
+mod pacing;
+mod splits;
+mod stamp;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use pacing::{Drift, Standings, Throttle};
+use rillgate_checkpoint::Valve;
+use rillgate_connectors::{Needs, Read};
+use rillgate_model::time::END_OF_TIME;
+use rillgate_model::{Failure, Records};
+use splits::Splits;
+use stamp::Stamper;
+
+use super::consumer::Announced;
+use super::stage::Stage;
+use super::{Context, Parsed, Step};
+use crate::program::LoadedSource;
+use crate::snapshot::StoredSplit;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What one subtask of a source starts with.
+pub(crate) struct SourcePlan {
+    splits: Vec<StoredSplit>,
+    needs: Needs,
+    throttle: Option<Arc<Throttle>>,
+    standings: Arc<Standings>,
+}
+
+impl SourcePlan {
+    /// One plan per share of a source's splits.
+    pub(crate) fn for_shares(
+        source: &LoadedSource,
+        needs: &Needs,
+        shares: Vec<Vec<StoredSplit>>,
+    ) -> Vec<Self> {
+        let throttle = source.settings.rate.map(|rate| Arc::new(Throttle::new(rate)));
+        let standings = Arc::new(Standings::new(shares.len()));
+        let plan = |splits| Self {
+            splits,
+            needs: needs.clone(),
+            throttle: throttle.clone(),
+            standings: standings.clone(),
+        };
+        shares.into_iter().map(plan).collect()
+    }
+}
+
+pub(super) struct Reader<'a> {
+    context: &'a Context,
+    splits: Splits<'a>,
+    stamper: Stamper<'a>,
+    /// Its inputs are the splits.
+    valve: Valve,
+    announced: Announced,
+    idle_after: Option<Duration>,
+    throttle: Option<Arc<Throttle>>,
+    drift: Drift,
+    progress_due: Instant,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(
+        context: &'a Context,
+        source: &'a LoadedSource,
+        plan: SourcePlan,
+        subtask: usize,
+        head: &mut Stage,
+    ) -> Self {
+        let mut valve = Valve::new(plan.splits.len());
+        for (index, split) in plan.splits.iter().enumerate() {
+            valve.advance(index, split.watermark);
+        }
+        Self {
+            context,
+            splits: Splits::new(source.connector.as_ref(), plan.needs, plan.splits),
+            stamper: Stamper::new(source, &mut head.outlets[0].extractor),
+            valve,
+            announced: Announced::new(),
+            idle_after: source.settings.time.as_ref().and_then(|time| time.idle),
+            throttle: plan.throttle,
+            drift: Drift::new(plan.standings, subtask),
+            progress_due: Instant::now(),
+        }
+    }
+
+    /// Where each split stands. All that was read before has been sent.
+    pub(super) fn positions(&self) -> Vec<StoredSplit> {
+        self.splits.positions()
+    }
+
+    pub(super) fn step(&mut self, head: &mut Stage, most: usize) -> Result<Step, Failure> {
+        let now = Instant::now();
+        let ended = self.splits.have_ended() || self.context.is_draining();
+        if ended || now >= self.progress_due {
+            self.progress_due = now + PROGRESS_INTERVAL;
+            head.meter.set_progress(self.splits.progress());
+        }
+        let holds_back = !ended && !self.valve.is_idle();
+        self.drift.publish(if holds_back { self.valve.watermark() } else { END_OF_TIME });
+        if ended {
+            return Ok(Step::Ended);
+        }
+        self.announce(head);
+        let throttled = self.throttle.as_ref().and_then(|throttle| throttle.delay(now));
+        if let Some(delay) = throttled.or_else(|| self.drift.delay()) {
+            return Ok(Step::Wait(delay));
+        }
+        let Some(split) = self.splits.next(now) else { return Ok(Step::Wait(splits::REST)) };
+        let most = self.throttle.as_ref().map_or(most, |throttle| most.min(throttle.portion()));
+
+        let count =
+            match self.splits.read(split, most, now).map_err(|failure| head.blame(failure))? {
+                Read::Records(records) => self.send(head, split, records)?,
+                Read::Rejected(reject) => head.reject(reject).map(|()| 1)?,
+                // Only a read that finds nothing counts as silence, so backpressure idles no split.
+                Read::Pending => {
+                    if self.idle_after.is_some_and(|limit| self.splits.silence(split, now) >= limit)
+                    {
+                        self.valve.set_idle(split);
+                    }
+                    0
+                }
+                Read::End => {
+                    self.valve.advance(split, END_OF_TIME);
+                    0
+                }
+            };
+        head.meter.count(|counts| counts.records_in += count as u64);
+        head.pass_on()?;
+        self.throttle.iter().for_each(|throttle| throttle.spend(count, now));
+        self.drift.note(count, self.valve.watermark());
+        Ok(Step::Worked(count))
+    }
+
+    /// Sends the sound ones of `records` and rejects the others. Returns how many there were.
+    fn send(&mut self, head: &mut Stage, split: usize, records: Records) -> Result<usize, Failure> {
+        let mut parsed = Parsed::new(records, &head.outlets[0].extractor, self.stamper.validates());
+        let stamped = self.stamper.stamp(&mut parsed, self.splits.watermark(split));
+        stamped.rejects.into_iter().try_for_each(|reject| head.reject(reject))?;
+        let mut sent = 0;
+        for (rows_before, watermark) in stamped.watermarks {
+            head.outlets[0].send(&parsed, &stamped.rows[sent..rows_before])?;
+            sent = rows_before;
+            self.splits.set_watermark(split, watermark);
+            self.valve.advance(split, watermark);
+            self.announce(head);
+        }
+        head.meter.count(|counts| counts.records_out += sent as u64);
+        Ok(parsed.records.len())
+    }
+
+    fn announce(&mut self, head: &mut Stage) {
+        self.announced.update(head, self.valve.watermark(), self.valve.is_idle());
+    }
+}

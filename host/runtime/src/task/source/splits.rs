@@ -1,0 +1,161 @@
+//! The splits of one subtask, and whose turn it is.
+//!
+//! The split whose watermark is furthest behind goes first, so that no split runs far ahead of the
+//! others. Among equals, bounded splits are read one after another and endless ones in turn.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use rillgate_connectors::{Needs, Progress, Read, Source, Split, SplitReader};
+use rillgate_model::Failure;
+
+use crate::snapshot::StoredSplit;
+
+/// How long a split that had nothing to read is left alone.
+pub(super) const REST: Duration = Duration::from_millis(10);
+
+/// Each open reader holds a file and a buffer.
+const MAX_OPEN_READERS: usize = 64;
+
+pub(super) struct Splits<'a> {
+    source: &'a dyn Source,
+    needs: Needs,
+    slots: Vec<Slot>,
+    /// By watermark, then turn, then number.
+    ready: BTreeSet<(i64, u64, usize)>,
+    /// The split that was read last, while its watermark may still change.
+    current: Option<usize>,
+    resting: VecDeque<(Instant, usize)>,
+    /// Oldest first.
+    open: VecDeque<usize>,
+    turn: u64,
+}
+
+struct Slot {
+    /// Its position is out of date while there is a reader.
+    split: Split,
+    reader: Option<Box<dyn SplitReader>>,
+    progress: Option<Progress>,
+    watermark: i64,
+    silent_since: Option<Instant>,
+}
+
+impl Slot {
+    fn current(&self) -> Split {
+        match &self.reader {
+            Some(reader) => Split { id: self.split.id.clone(), position: reader.position() },
+            None => self.split.clone(),
+        }
+    }
+}
+
+impl<'a> Splits<'a> {
+    pub(super) fn new(source: &'a dyn Source, needs: Needs, stored: Vec<StoredSplit>) -> Self {
+        let ready = stored.iter().enumerate().map(|(index, s)| (s.watermark, 0, index)).collect();
+        let slots = stored.into_iter().map(|StoredSplit { id, position, watermark }| {
+            let split = Split { id, position };
+            Slot {
+                progress: source.progress(&split),
+                split,
+                reader: None,
+                watermark,
+                silent_since: None,
+            }
+        });
+        let (resting, open) = Default::default();
+        Self { source, needs, slots: slots.collect(), ready, current: None, resting, open, turn: 0 }
+    }
+
+    pub(super) fn have_ended(&self) -> bool {
+        self.ready.is_empty() && self.current.is_none() && self.resting.is_empty()
+    }
+
+    /// The split to read now, unless all are resting. [`Self::read`] must follow.
+    pub(super) fn next(&mut self, now: Instant) -> Option<usize> {
+        while let Some(index) = self.current.take().or_else(|| {
+            self.resting.pop_front_if(|(until, _)| *until <= now).map(|(_, index)| index)
+        }) {
+            self.turn += u64::from(!self.source.is_bounded());
+            self.ready.insert((self.slots[index].watermark, self.turn, index));
+        }
+        self.ready.pop_first().map(|(_, _, index)| index)
+    }
+
+    pub(super) fn read(
+        &mut self,
+        index: usize,
+        most: usize,
+        now: Instant,
+    ) -> Result<Read, Failure> {
+        let mut reader = match self.slots[index].reader.take() {
+            Some(reader) => reader,
+            None => self.open(index)?,
+        };
+        let read = reader.read(most)?;
+        let slot = &mut self.slots[index];
+        slot.reader = Some(reader);
+        match read {
+            Read::Records(_) | Read::Rejected(_) => {
+                slot.silent_since = None;
+                self.current = Some(index);
+            }
+            Read::Pending => {
+                slot.silent_since.get_or_insert(now);
+                self.resting.push_back((now + REST, index));
+            }
+            Read::End => self.close(index),
+        }
+        Ok(read)
+    }
+
+    /// For how long a split has had nothing to read.
+    pub(super) fn silence(&self, index: usize, now: Instant) -> Duration {
+        self.slots[index].silent_since.map_or(Duration::ZERO, |since| now - since)
+    }
+
+    pub(super) fn watermark(&self, index: usize) -> i64 {
+        self.slots[index].watermark
+    }
+
+    pub(super) fn set_watermark(&mut self, index: usize, watermark: i64) {
+        self.slots[index].watermark = watermark;
+    }
+
+    pub(super) fn positions(&self) -> Vec<StoredSplit> {
+        let stored = self.slots.iter().map(|slot| {
+            let Split { id, position } = slot.current();
+            StoredSplit { id, position, watermark: slot.watermark }
+        });
+        stored.collect()
+    }
+
+    /// Of all splits together, unless one has no end.
+    pub(super) fn progress(&mut self) -> Option<Progress> {
+        for &index in &self.open {
+            self.slots[index].progress = self.source.progress(&self.slots[index].current());
+        }
+        self.slots.iter().try_fold(Progress { done: 0, total: 0 }, |sum, slot| {
+            let Progress { done, total } = slot.progress?;
+            Some(Progress {
+                done: sum.done.saturating_add(done),
+                total: sum.total.saturating_add(total),
+            })
+        })
+    }
+
+    fn open(&mut self, index: usize) -> Result<Box<dyn SplitReader>, Failure> {
+        if self.open.len() == MAX_OPEN_READERS {
+            self.close(self.open[0]);
+        }
+        self.open.push_back(index);
+        self.source.open(&self.slots[index].split, &self.needs)
+    }
+
+    fn close(&mut self, index: usize) {
+        let slot = &mut self.slots[index];
+        slot.split = slot.current();
+        slot.progress = self.source.progress(&slot.split);
+        slot.reader = None;
+        self.open.retain(|&open| open != index);
+    }
+}
