@@ -1,0 +1,37 @@
+PREFIX ?= /usr/local
+CARGO_TARGET_DIR ?= $(CURDIR)/target
+export CARGO_TARGET_DIR
+
+RUST = scripts/with-toolchain
+PYTHON = scripts/with-python
+RILLGATE = $(CARGO_TARGET_DIR)/release/rillgate
+EXAMPLES = examples/flights/disruptions $(wildcard bench/operators/*)
+
+.PHONY: build demo examples install test lint bench
+
+build:
+	$(RUST) cargo build --locked --release --package rillgate
+
+demo: build
+	$(RUST) "$(RILLGATE)" build examples/flights/disruptions
+	"$(RILLGATE)" run examples/flights/job.toml
+
+examples: build
+	for operator in $(EXAMPLES); do $(RUST) "$(RILLGATE)" build $$operator || exit; done
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 "$(RILLGATE)" "$(DESTDIR)$(PREFIX)/bin/rillgate"
+
+test: lint
+	$(RUST) $(PYTHON) scripts/with-s3 cargo test --locked --workspace --no-fail-fast
+
+lint:
+	$(RUST) cargo fmt --all --check
+	$(RUST) cargo clippy --locked --workspace --all-targets -- --deny warnings
+	$(PYTHON) ruff check
+	$(PYTHON) ruff format --check
+	$(PYTHON) mypy
+
+bench: examples
+	$(PYTHON) python bench/run.py --rillgate "$(RILLGATE)" $(BENCH)

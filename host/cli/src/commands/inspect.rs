@@ -1,0 +1,132 @@
+//! `rillgate inspect`
+
+use std::process::ExitCode;
+
+use bytesize::ByteSize;
+use indicatif::HumanCount;
+use rillgate_runtime::{
+    Address, KeyState, NodeSummary, RunError, SnapshotKind, SnapshotSummary, inspect, inspect_key,
+};
+use serde_json::json;
+
+use crate::summary::count;
+
+/// Verifies a snapshot and lists its nodes, sizes and positions, or prints one key's state
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A checkpoint (a chk-N folder) or a savepoint
+    #[arg(value_parser = super::address)]
+    snapshot: Address,
+
+    /// Prints this key's state and timers: JFK, 42, '"42"' for the text, or '["JFK",2]' for a key
+    /// of several fields
+    #[arg(long, allow_hyphen_values = true)]
+    key: Option<String>,
+
+    /// The node whose key it is [default: each node with state]
+    #[arg(long, requires = "key")]
+    node: Option<String>,
+
+    /// Prints JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
+    let (json, lines) = match &arguments.key {
+        Some(key) => {
+            let nodes = inspect_key(&arguments.snapshot, arguments.node.as_deref(), key)?;
+            (json!(nodes), key_lines(&nodes))
+        }
+        None => {
+            let summary = inspect(&arguments.snapshot)?;
+            (json!(summary), summary_lines(&summary))
+        }
+    };
+    super::print(if arguments.json { format!("{json:#}") } else { lines.join("\n") })
+}
+
+fn summary_lines(summary: &SnapshotSummary) -> Vec<String> {
+    let SnapshotSummary { path, id, job, key_groups, .. } = summary;
+    let kind = if summary.kind == SnapshotKind::Savepoint {
+        "Savepoint of checkpoint"
+    } else {
+        "Checkpoint"
+    };
+    let mut lines = vec![
+        format!("{kind} {id} of `{job}`, with {key_groups} key groups, at {path}"),
+        format!("Verified {}, {}", count(summary.files as u64, "file"), ByteSize(summary.bytes)),
+    ];
+    lines.extend(summary.finished.then(|| "Taken after the end of input".to_owned()));
+    lines.extend(
+        (!summary.exactly_once).then(|| "Taken at least once: records may repeat".to_owned()),
+    );
+    lines.extend(summary.nodes.iter().flat_map(node_lines));
+    lines
+}
+
+fn node_lines(node: &NodeSummary) -> Vec<String> {
+    let counts = &node.counts;
+    let [records_in, out, late, failed] =
+        [counts.records_in, counts.records_out, counts.late, counts.errors].map(HumanCount);
+    let mut facts =
+        vec![("records", format!("{records_in} in, {out} out, {late} late, {failed} failed"))];
+    facts.extend(node.watermark.clone().map(|watermark| ("watermark", watermark)));
+    if node.state_bytes > 0 {
+        let states = node.states.iter().map(|state| {
+            format!(
+                ", {} ({}, version {})",
+                json!(state.name),
+                format!("{:?}", state.kind).to_lowercase(),
+                state.version
+            )
+        });
+        facts.push((
+            "state",
+            format!("{}{}", ByteSize(node.state_bytes), String::from_iter(states)),
+        ));
+    }
+    if node.in_flight_records > 0 {
+        facts.push((
+            "in flight",
+            format!(
+                "{}, {}",
+                count(node.in_flight_records, "record"),
+                ByteSize(node.in_flight_bytes)
+            ),
+        ));
+    }
+    if node.pending_commits > 0 {
+        facts.push(("pending", count(node.pending_commits as u64, "commit")));
+    }
+    facts.extend(node.splits.iter().map(|split| {
+        let watermark =
+            split.watermark.as_ref().map(|watermark| format!(", watermark {watermark}"));
+        (
+            "split",
+            format!("{} at {}{}", json!(split.id), split.position, watermark.unwrap_or_default()),
+        )
+    }));
+    let title = format!("\n{}: {}, parallelism {}", node.name, node.kind, node.parallelism);
+    [title]
+        .into_iter()
+        .chain(facts.into_iter().map(|(label, fact)| format!("  {label:<10} {fact}")))
+        .collect()
+}
+
+fn key_lines(nodes: &[KeyState]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for KeyState { node, key, states, timers } in nodes {
+        let nothing =
+            if states.is_empty() && timers.is_empty() { " has no state and no timers" } else { "" };
+        lines.push(format!("{node}: the key {key}{nothing}"));
+        lines.extend(
+            states.iter().map(|(name, value)| format!("  {} = {value}", name.escape_debug())),
+        );
+        lines.extend(
+            timers.iter().map(|timer| format!("  {}-time timer at {}", timer.clock, timer.time)),
+        );
+    }
+    lines.extend(nodes.is_empty().then(|| "No node of this snapshot has state".to_owned()));
+    lines
+}

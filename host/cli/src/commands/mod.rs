@@ -1,0 +1,28 @@
+//! One module per command, each with its arguments.
+
+pub(crate) mod build;
+pub(crate) mod check;
+pub(crate) mod inspect;
+pub(crate) mod run;
+
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use rillgate_model::Failure;
+use rillgate_runtime::{Address, RunError};
+
+/// Prints a command's result. A reader such as `head` may leave early.
+fn print(text: String) -> Result<ExitCode, RunError> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::io("cannot write to standard output", &error).into())
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+/// Reads an argument that names a snapshot.
+fn address(text: &str) -> Result<Address, String> {
+    Address::parse(text, Path::new("")).map_err(|error| error.to_string())
+}

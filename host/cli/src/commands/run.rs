@@ -1,0 +1,119 @@
+//! `rillgate run`
+
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use rillgate_model::Failure;
+use rillgate_model::settings::JobError;
+use rillgate_runtime::{Address, Program, Report, Run, RunError, RunOptions, StartFrom, Status};
+
+use crate::job_file::JobFile;
+use crate::terminal::{self, Terminal};
+use crate::{signals, summary};
+
+const STOPPED_BEFORE_ITS_END: u8 = 3;
+
+/// Runs a job in the foreground, and resumes it from its latest checkpoint
+///
+/// The first SIGINT or SIGTERM stops the job with a checkpoint. SIGUSR1 takes a savepoint into
+/// `savepoints` within the checkpoint folder, while the job goes on.
+///
+/// Exit status: 0 finished, or a job without an end stopped; 1 failed; 2 bad job or arguments;
+/// 3 stopped before the end of its input.
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    job: JobFile,
+
+    /// Starts from this checkpoint (a chk-N folder) or savepoint
+    #[arg(long, value_name = "SNAPSHOT", value_parser = super::address)]
+    from: Option<Address>,
+
+    /// Starts anew, whatever checkpoints there are; deletes no output
+    #[arg(long, conflicts_with_all = ["from", "drop_state"])]
+    fresh: bool,
+
+    /// Discards what is stored for a node, or for one state as NODE.STATE; may be repeated
+    #[arg(long, value_name = "NODE")]
+    drop_state: Vec<String>,
+
+    /// Writes a savepoint to this new folder or s3:// address when the job stops or finishes
+    #[arg(long, value_name = "DIR", value_parser = super::address)]
+    savepoint: Option<Address>,
+
+    /// Makes a stop act as the end of input: all windows close, and the job cannot be resumed
+    #[arg(long)]
+    drain: bool,
+
+    /// Writes the run's counts and checkpoints to this file, as JSON, on exit
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// Shows operators' debug lines too
+    #[arg(long, short)]
+    verbose: bool,
+}
+
+pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
+    let signals = signals::catch().map_err(|error| Failure::io("cannot catch signals", &error))?;
+    arguments.report.iter().try_for_each(|path| prepare_report(path))?;
+    let (report, outcome) = match arguments.job.load() {
+        Ok(program) => run(arguments, program, signals),
+        Err(error) => (Report::refused(error.to_string()), Err(error)),
+    };
+    let written = arguments.report.iter().try_for_each(|path| write_report(path, &report));
+    outcome.and_then(|code| Ok(written.map(|()| code)?))
+}
+
+fn run(
+    arguments: &Arguments,
+    program: Program,
+    signals: signals::Caught,
+) -> (Report, Result<ExitCode, RunError>) {
+    let start = match &arguments.from {
+        Some(snapshot) => StartFrom::Snapshot(snapshot.clone()),
+        None if arguments.fresh => StartFrom::Fresh,
+        None => StartFrom::Latest,
+    };
+    let options = RunOptions {
+        start,
+        drop_state: arguments.drop_state.clone(),
+        savepoint: arguments.savepoint.clone(),
+    };
+    let (job, is_bounded) = (program.job().clone(), program.is_bounded());
+    let prints_results = program.has_sink_of_type("stdout") && io::stdout().is_terminal();
+
+    let terminal = Terminal::new(arguments.verbose);
+    let run = Run::new(program, options, terminal.clone());
+    signals.forward(run.control(), arguments.drain, terminal.clone());
+    if !prints_results {
+        terminal.show_progress(run.control(), is_bounded);
+    }
+    let (report, outcome) = run.execute();
+    terminal.end_progress();
+    if outcome.is_ok() || report.totals.records_in > 0 {
+        summary::lines(&job, &report).into_iter().for_each(terminal::say);
+    }
+    let stopped_early = is_bounded && report.status == Status::Stopped;
+    let code = if stopped_early { STOPPED_BEFORE_ITS_END.into() } else { ExitCode::SUCCESS };
+    (report, outcome.map(|()| code))
+}
+
+/// Finds a wrong path before the run, not after it.
+fn prepare_report(path: &Path) -> Result<(), JobError> {
+    let prepared = match path.parent() {
+        Some(folder) if !path.is_dir() => fs::create_dir_all(folder),
+        _ => Err(io::ErrorKind::IsADirectory.into()),
+    };
+    prepared.map_err(|error| {
+        JobError::new(format!("cannot write the report {}: {error}", path.display()))
+    })
+}
+
+fn write_report(path: &Path, report: &Report) -> Result<(), Failure> {
+    let json = serde_json::to_string_pretty(report).map_err(io::Error::from);
+    json.and_then(|json| fs::write(path, json + "\n"))
+        .map_err(|error| Failure::io(format!("cannot write the report {}", path.display()), &error))
+}

@@ -1,0 +1,37 @@
+//! Shows an error with the line that it blames, and gives the exit status for it.
+
+use std::process::ExitCode;
+
+use miette::{GraphicalReportHandler, LabeledSpan, MietteDiagnostic, NamedSource, Report};
+use rillgate_model::settings::JobError;
+use rillgate_runtime::RunError;
+
+pub(crate) fn exit_code(error: &RunError) -> ExitCode {
+    ExitCode::from(match error {
+        RunError::Failed(_) => 1,
+        RunError::Refused(_) => 2,
+    })
+}
+
+pub(crate) fn render(error: &RunError) -> String {
+    let report = match error {
+        RunError::Failed(failure) => Report::msg(failure.to_string()),
+        RunError::Refused(error) => with_source(error),
+    };
+    // Whole lines keep paths and commands fit to copy.
+    let handler = GraphicalReportHandler::new().with_wrap_lines(false);
+    let mut text = String::new();
+    match handler.render_report(&mut text, report.as_ref()) {
+        Ok(()) => text.trim_end().to_owned(),
+        Err(_) => error.to_string(),
+    }
+}
+
+fn with_source(error: &JobError) -> Report {
+    let mut diagnostic = MietteDiagnostic::new(&error.message);
+    diagnostic.help.clone_from(&error.help);
+    let Some(spot) = &error.spot else { return Report::new(diagnostic) };
+    let label = LabeledSpan::new_primary_with_span(None, spot.span.clone());
+    let source = NamedSource::new(&spot.document.name, spot.document.text.clone());
+    Report::new(diagnostic.with_label(label)).with_source_code(source)
+}

@@ -1,0 +1,47 @@
+//! The `rillgate` program: it reads the command line, and words what the runtime reports.
+
+mod commands;
+mod error;
+mod job_file;
+mod signals;
+mod summary;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::{build, check, inspect, run};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A stream processor for WebAssembly operators, with exactly-once results.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Arguments),
+    Check(check::Arguments),
+    Build(build::Arguments),
+    Inspect(inspect::Arguments),
+}
+
+fn main() -> ExitCode {
+    let Arguments { command } = Arguments::parse();
+    terminal::show_library_warnings();
+    let outcome = match command {
+        Command::Run(arguments) => run::execute(&arguments),
+        Command::Check(arguments) => check::execute(&arguments),
+        Command::Build(arguments) => build::execute(&arguments),
+        Command::Inspect(arguments) => inspect::execute(&arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        terminal::say(error::render(&error));
+        error::exit_code(&error)
+    })
+}
