@@ -3,6 +3,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::flat;
 use crate::Result;
 use crate::input::probe;
 
@@ -34,11 +35,14 @@ impl<T: Serialize + DeserializeOwned> Codec<T> for Json {
     }
 
     fn encode(&self, value: &T, out: &mut Vec<u8>) -> Result<()> {
-        Ok(serde_json::to_writer(out, value)?)
+        if !flat::write(value, out) {
+            serde_json::to_writer(out, value)?;
+        }
+        Ok(())
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<T> {
-        Ok(serde_json::from_slice(bytes)?)
+        flat::read(bytes).map_or_else(|| Ok(serde_json::from_slice(bytes)?), Ok)
     }
 
     fn fields(&self) -> Vec<String> {

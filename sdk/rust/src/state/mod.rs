@@ -7,6 +7,7 @@ mod broadcast;
 mod builder;
 mod codec;
 mod entries;
+mod flat;
 mod list;
 mod map;
 mod pages;
