@@ -219,6 +219,9 @@ impl<A: Aggregate> Windows<A> {
     ///
     /// The timer's time, which an emitted record takes by default, is `end - 1`, or `end` for a
     /// session.
+    ///
+    /// If `on_timer` fails and the timer is skipped, its window is lost. So are the key's next
+    /// sliding windows, up to the first that holds a later record.
     pub fn fire(&self, cx: &Context, timer: Timer) -> Result<Option<(Window, A::Output)>> {
         if timer.clock != Clock::Event {
             return Ok(None);

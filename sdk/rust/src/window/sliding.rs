@@ -39,11 +39,15 @@ impl Sliding {
 
         let start = if offset >= self.cut { newest_start + self.cut } else { newest_start };
         let root = store.root(cx)?;
-        if let Some(place) = store.find(cx, root, start)? {
+        let place = store.find(cx, root, start)?;
+        if let Some(place) = place {
             store.add(cx, place, input)?;
         } else {
             let pane = Pane::new(start, store.accumulator_of(cx, input)?);
             store.insert(cx, root, pane)?;
+        }
+        // Behind the watermark, the pane's own timer may have failed before it set the next.
+        if place.is_none() || time <= cx.watermark() {
             let open_from = time.max(cx.watermark() + 1);
             let to_end = (self.cut - 1 - open_from.rem_euclid(self.slide)).rem_euclid(self.slide);
             cx.set_timer(Clock::Event, open_from + to_end)?;

@@ -96,7 +96,7 @@ fn a_window_merges_few_accumulators_however_great_the_overlap() {
 }
 
 #[test]
-fn a_skipped_timer_costs_only_its_own_window() {
+fn a_skipped_timer_spares_the_windows_of_later_records() {
     let cases = [
         (r#"{"size":10,"slide":10,"fail_at":9}"#, "[20,30,1]"),
         (r#"{"size":10,"fail_at":11}"#, "[25,35,1]"),
@@ -109,4 +109,15 @@ fn a_skipped_timer_costs_only_its_own_window() {
         assert_eq!(texts(counts.take("main")), [expected]);
         assert_eq!(counts.usage().entries, 0);
     }
+}
+
+#[test]
+fn a_record_that_follows_a_skipped_timer_reaches_its_open_windows() {
+    let mut counts = keyed::<Counts>(r#"{"size":30,"slide":10,"fail_at":9}"#);
+    counts.send(&at([1])).unwrap();
+    counts.advance_watermark(9).unwrap_err();
+    counts.send(&at([2])).unwrap();
+    counts.finish().unwrap();
+    assert_eq!(texts(counts.take("main")), ["[-10,20,2]", "[0,30,2]"]);
+    assert_eq!(counts.usage().entries, 0);
 }
