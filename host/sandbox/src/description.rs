@@ -8,11 +8,12 @@ use rillgate_model::state::StateDescription;
 
 const MAX_INPUTS: usize = 64;
 const MAX_OUTPUTS: usize = 256;
-const MAX_STATES: usize = 250;
+const MAX_STATES: usize = 256;
 const MAX_FIELDS: usize = 1024;
 const MAX_NAME_BYTES: usize = 64;
-/// The length of a field's path, or of an encoding's name.
-const MAX_TEXT_BYTES: usize = 1024;
+const MAX_FIELD_BYTES: usize = 1024;
+/// An encoding may spell out a whole configuration, as that of `window` lists every aggregate.
+const MAX_ENCODING_BYTES: usize = 64 << 10;
 
 /// Finds the first mistake in a description.
 pub(crate) fn check(description: &Description) -> Result<(), String> {
@@ -63,20 +64,20 @@ fn check_fields(fields: &[String]) -> Result<(), String> {
     if fields.len() > MAX_FIELDS {
         return Err(format!("it has {} fields, and the limit is {MAX_FIELDS}", fields.len()));
     }
-    fields.iter().try_for_each(|field| check_length("a field", field))
+    fields.iter().try_for_each(|field| check_length("a field", field, MAX_FIELD_BYTES))
 }
 
 fn check_state(state: &StateDescription) -> Result<(), String> {
     if state.time_to_live_ms.is_some_and(|ms| ms == 0 || i64::try_from(ms).is_err()) {
         return Err("its time to live must be above 0 and fit an `s64`".to_owned());
     }
-    check_length("the encoding", &state.encoding)?;
+    check_length("the encoding", &state.encoding, MAX_ENCODING_BYTES)?;
     check_fields(&state.fields)
 }
 
-fn check_length(what: &str, text: &str) -> Result<(), String> {
-    match text.len() {
-        0..=MAX_TEXT_BYTES => Ok(()),
-        bytes => Err(format!("{what} has {bytes} bytes, and the limit is {MAX_TEXT_BYTES}")),
+fn check_length(what: &str, text: &str, most: usize) -> Result<(), String> {
+    if text.len() > most {
+        return Err(format!("{what} has {} bytes, and the limit is {most}", text.len()));
     }
+    Ok(())
 }

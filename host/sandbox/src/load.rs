@@ -10,7 +10,7 @@ use wasmtime::{Cache, CacheConfig, Config, Engine, WasmBacktraceDetails};
 
 use crate::Component;
 use crate::fault::size;
-use crate::guest::{self, Host, Program, STACK_BYTES};
+use crate::guest::{self, Host, KEPT_FRAMES, Program, STACK_BYTES};
 use crate::log::printable;
 use crate::ticker::Ticker;
 
@@ -83,7 +83,7 @@ impl Sandbox {
             .epoch_interruption(true)
             .max_wasm_stack(STACK_BYTES)
             .wasm_backtrace_details(WasmBacktraceDetails::Disable)
-            .wasm_backtrace_max_frames(NonZeroUsize::new(32));
+            .wasm_backtrace_max_frames(NonZeroUsize::new(KEPT_FRAMES));
         let engine = Engine::new(&config)?;
         let linker = Arc::new(guest::linker(&engine)?);
         Ok(Self { linker, ticker: Arc::new(Ticker::start(engine)?) })

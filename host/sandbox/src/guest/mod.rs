@@ -19,6 +19,7 @@ pub(crate) use self::bindings::{BatchView, TimersView};
 use self::bindings::{BlobsView, handler, types};
 use self::memory::MemoryMeter;
 pub(crate) use self::stopwatch::Stopwatch;
+pub(crate) use self::trap::KEPT_FRAMES;
 use self::wasi::Wasi;
 use crate::fault::Fault;
 use crate::log::{GuestLog, printable};

@@ -51,7 +51,7 @@ fn a_trap_tells_the_panic_and_the_function() {
     assert_says(&error, &["the operator trapped", "told to trap", "mischief.rs", "last-words"]);
     assert!(!error.contains("earlier"), "{error}");
     let top_frame = error.lines().find(|line| line.starts_with("  at ")).unwrap();
-    assert_says(top_frame, &["mischief::give_up"]);
+    assert!(top_frame.ends_with("mischief::give_up"), "{error}");
 }
 
 #[test]

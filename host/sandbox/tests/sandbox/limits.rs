@@ -82,6 +82,7 @@ fn each_other_runaway_names_its_limit() {
     let long_forward = format!("times 9 forward; pass {:08000}", 0);
     for (script, parts) in [
         ("recurse", ["stack limit of 512.0 KiB", "mischief::recurse"]),
+        ("recurse-with-locals", ["recursed past the limit", "mischief::recurse_with_locals"]),
         ("forever leak 100000", ["grew past", memory]),
         ("get-times 2000", ["asked for more state", memory]),
         ("put-bytes 16384; get-times 2000", ["asked for more state", memory]),

@@ -104,7 +104,8 @@ fn compiled_code_is_cached_and_an_unusable_folder_does_no_harm() {
 
 #[test]
 fn a_description_arrives_whole() {
-    let config = json!({"fields": ["card.id"], "ttl": 5});
+    let encoding = "avg(reading), ".repeat(1000);
+    let config = json!({"fields": ["card.id"], "ttl": 5, "encoding": encoding});
     let description = PUPPET.describe(&setup(config), Limits::default()).unwrap();
     assert_eq!(description.outputs, ["main", "side"]);
     let input = &description.inputs[1];
@@ -114,6 +115,7 @@ fn a_description_arrives_whole() {
     assert_eq!(kinds, [StateKind::Value, StateKind::List, StateKind::Map, StateKind::Broadcast]);
     let state = &description.states[1];
     assert_eq!((&*state.name, state.time_to_live_ms, state.version), ("list", Some(5), 2));
+    assert_eq!(state.encoding, encoding);
 }
 
 #[test]
@@ -138,6 +140,7 @@ fn each_mistake_in_a_description_is_named() {
         (json!({"inputs": many(65)}), "65 inputs, and the limit is 64"),
         (json!({"fields": many(1025)}), "1025 fields, and the limit is 1024"),
         (json!({"fields": ["a.".repeat(20) + "a"]}), "input `main`: "),
+        (json!({"encoding": "x".repeat(65_537)}), "65537 bytes, and the limit is 65536"),
         (json!({"ttl": 0}), "state `value`: its time to live"),
     ] {
         assert_says(&open_error(config).message, &["description is wrong", mistake]);

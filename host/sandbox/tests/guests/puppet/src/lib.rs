@@ -59,7 +59,10 @@ impl Guest for Puppet {
             name,
             kind,
             time_to_live_ms: config["ttl"].as_u64(),
-            encoding: if config["fickle"] == true { get_random_u64() } else { 0 }.to_string(),
+            encoding: match config["fickle"].as_bool() {
+                Some(true) => get_random_u64().to_string(),
+                _ => config["encoding"].as_str().unwrap_or("json").to_owned(),
+            },
             fields: Vec::new(),
             version: 2,
         };

@@ -25,6 +25,7 @@ pub(crate) fn obey(row: &Row, words: &[&str]) {
             black_box(());
         },
         ["recurse"] => _ = recurse(0),
+        ["recurse-with-locals"] => recurse_with_locals(&[0; 1000]),
         ["sleep", millis] => pause(millis).block(),
         ["poll", millis] => _ = poll::poll(&[&pause(millis)]),
         ["leak", bytes] => _ = black_box(filler(bytes)).leak(),
@@ -107,4 +108,14 @@ fn give_up() {
 #[inline(never)]
 fn recurse(depth: u64) -> u64 {
     if depth == u64::MAX { 0 } else { recurse(depth + 1).rotate_left(3) ^ depth }
+}
+
+/// Fills the stack in linear memory long before the machine's.
+#[inline(never)]
+fn recurse_with_locals(outer: &[u8; 1000]) {
+    let locals = *black_box(outer);
+    if black_box(true) {
+        recurse_with_locals(&locals);
+    }
+    black_box(&locals);
 }
