@@ -13,7 +13,7 @@ fn main() {
 
 fn build_all() -> Result<(), Box<dyn Error>> {
     let root = Path::new("../..");
-    for source in ["wit", "sdk/rust", "operators"] {
+    for source in ["wit", "sdk/rust/src", "sdk/rust/Cargo.toml", "operators", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     let mut folders = Vec::new();
