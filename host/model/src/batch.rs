@@ -40,6 +40,31 @@ impl Batch {
         self.records.is_empty()
     }
 
+    /// The rows of several batches of one edge, in order.
+    pub fn concat(parts: &[&Self]) -> Self {
+        let records = Records::concat(&Vec::from_iter(parts.iter().map(|part| &part.records)));
+        let width = parts.first().map_or(0, |part| part.fields.width());
+        let (mut fields, mut unreadable) = (Fields::absent(records.len(), width), Vec::new());
+        let (mut keys, mut before) = (None::<Keys>, 0);
+        for part in parts {
+            for row in 0..part.len() {
+                (0..width).for_each(|column| {
+                    fields.set(before + row, column, part.fields.get(row, column))
+                });
+                if let Some(own) = &part.keys {
+                    keys.get_or_insert_default().push(own.get(row));
+                }
+            }
+            unreadable.extend(
+                part.unreadable
+                    .iter()
+                    .map(|bad| Unreadable { row: before + bad.row, cause: bad.cause.clone() }),
+            );
+            before += part.len();
+        }
+        Self { records, keys, fields, unreadable }
+    }
+
     /// A run of its rows.
     pub fn slice(&self, rows: Range<usize>) -> Self {
         let indexes: Vec<u32> = rows.clone().map(|row| row as u32).collect();

@@ -15,6 +15,17 @@ pub trait Place: Debug + Send + Sync {
     fn describe(&self, ordinal: u64) -> String;
 }
 
+/// The place and the ordinal of each of some records from several places.
+#[derive(Debug)]
+struct Origins(Vec<(Arc<dyn Place>, u64)>);
+
+impl Place for Origins {
+    fn describe(&self, index: u64) -> String {
+        let (place, ordinal) = &self.0[index as usize];
+        place.describe(*ordinal)
+    }
+}
+
 /// A sequence of records. Taking a part of it copies no value.
 #[derive(Debug, Clone, Default)]
 pub struct Records {
@@ -86,6 +97,23 @@ impl Records {
     /// Where a record was read, if it comes straight from a source.
     pub fn position(&self, row: usize) -> Option<String> {
         self.place.as_ref().map(|place| place.describe(self.ordinals[row]))
+    }
+
+    /// Copies several sequences into one, less than 4 GiB in all.
+    pub fn concat(parts: &[&Self]) -> Self {
+        let mut all = RecordsBuilder::default();
+        for part in parts {
+            part.values().zip(&part.times).for_each(|(value, &time)| all.push(value, time));
+        }
+        let Some(places) = parts.iter().map(|part| part.place.as_ref()).collect::<Option<Vec<_>>>()
+        else {
+            return all.take();
+        };
+        let origins = places.into_iter().zip(parts).flat_map(|(place, part)| {
+            part.ordinals.iter().map(|&ordinal| (place.clone(), ordinal))
+        });
+        let ordinals = (0..all.len() as u64).collect();
+        all.take().read_at(Arc::new(Origins(origins.collect())), ordinals)
     }
 
     /// The given rows, in the given order.

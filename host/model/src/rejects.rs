@@ -1,5 +1,6 @@
 //! What becomes of a record that a node cannot handle.
 
+use crate::job::{Job, Secrets};
 use crate::{Failure, MAX_RECORD_BYTES, Records, RecordsBuilder, dead_letter};
 
 /// How much of a record an error message quotes.
@@ -58,6 +59,7 @@ impl Reject {
 pub struct Rejects {
     node: String,
     policy: ErrorPolicy,
+    secrets: Secrets,
     letters: Vec<Records>,
     open_letters: RecordsBuilder,
     count: u64,
@@ -70,6 +72,7 @@ impl Rejects {
         Self {
             node: node.to_owned(),
             policy,
+            secrets: Secrets::default(),
             letters: Vec::new(),
             open_letters: RecordsBuilder::default(),
             count: 0,
@@ -77,8 +80,14 @@ impl Rejects {
         }
     }
 
+    /// Keeps the secrets of `job` out of the causes, which dead letters store.
+    pub fn hiding_secrets_of(self, job: &Job) -> Self {
+        Self { secrets: job.secrets.clone(), ..self }
+    }
+
     /// Sets a record aside, or fails if the policy says so.
-    pub fn add(&mut self, reject: Reject) -> Result<(), Failure> {
+    pub fn add(&mut self, mut reject: Reject) -> Result<(), Failure> {
+        reject.cause = self.secrets.redact(&reject.cause);
         match self.policy {
             ErrorPolicy::Fail => {
                 return Err(Failure::permanent(format!(

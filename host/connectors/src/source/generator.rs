@@ -61,14 +61,16 @@ pub(super) fn source(node: &Node) -> Result<Box<dyn Source>, JobError> {
 }
 
 fn read_start(setting: &Setting) -> Result<i64, JobError> {
-    let Ok(text) = setting.text() else { return setting.integer(0..=i64::MAX) };
-    text.parse().map(jiff::Timestamp::as_millisecond).map_err(|_| {
+    if setting.is_number() {
+        return setting.integer(0..=i64::MAX);
+    }
+    setting.text()?.parse().map(jiff::Timestamp::as_millisecond).map_err(|_| {
         setting.error("expected a time such as \"2025-01-01T00:00:00Z\", or epoch milliseconds")
     })
 }
 
 fn read_step(setting: &Setting) -> Result<i64, JobError> {
-    if setting.text().is_err() {
+    if setting.is_number() {
         return setting.integer(0..=i64::MAX);
     }
     let step = setting.duration()?;

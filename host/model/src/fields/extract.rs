@@ -2,7 +2,9 @@
 
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
-use super::{Field, Fields, read_number};
+use super::shape::Shape;
+use super::wanted::Level;
+use super::{Field, Fields};
 use crate::{Records, Unreadable};
 
 /// How deep the arrays and objects within a record may nest. The parser fixes this number.
@@ -10,6 +12,9 @@ pub const MAX_NESTING: usize = 200;
 
 /// How many dotted steps a field's path may have.
 pub const MAX_PATH_STEPS: usize = 10;
+
+/// Fewer records do not repay learning their shape.
+const SHAPE_WORTH_ROWS: usize = 4;
 
 /// Checks that `path` can be handed to an [`Extractor`].
 pub fn check_path(path: &str) -> Result<(), String> {
@@ -30,40 +35,6 @@ pub fn validate(value: &[u8]) -> Result<(), String> {
 pub struct Extractor {
     paths: Vec<String>,
     root: Level,
-}
-
-/// The wanted members of an object.
-#[derive(Debug, Clone, Default)]
-struct Level {
-    members: Vec<Member>,
-}
-
-#[derive(Debug, Clone, Default)]
-struct Member {
-    name: String,
-    column: Option<usize>,
-    inner: Level,
-}
-
-/// The members of one object that have been stepped into. Only the 65th and later allocate.
-#[derive(Default)]
-struct Entered {
-    first: u64,
-    others: Vec<usize>,
-}
-
-impl Entered {
-    /// Notes a member, and says whether it was noted before.
-    fn again(&mut self, member: usize) -> bool {
-        if let Some(bit) = 1_u64.checked_shl(member as u32) {
-            let before = self.first;
-            self.first |= bit;
-            return self.first == before;
-        }
-        let again = self.others.contains(&member);
-        self.others.extend((!again).then_some(member));
-        again
-    }
 }
 
 impl Extractor {
@@ -87,12 +58,29 @@ impl Extractor {
     pub fn extract(&self, records: &Records) -> (Fields, Vec<Unreadable>) {
         let mut fields = Fields::absent(records.len(), self.paths.len());
         let mut unreadable = Vec::new();
-        // One check of the whole buffer is much quicker than one per record.
-        let all_ascii = records.buffer().is_ascii();
+        // One check of the whole buffer is much quicker than one per record, if they fill it.
+        let buffer = records.buffer();
+        let all_ascii = buffer.len() <= 4 * records.value_bytes() && buffer.is_ascii();
+        let (mut shape, mut misfits) = (None::<Shape>, 0_usize);
         for (row, value) in records.values().enumerate() {
-            let text = if all_ascii { Ok(()) } else { check_text(value) };
-            if let Err(cause) = text.and_then(|()| self.read(value, row, &mut fields)) {
+            if !all_ascii && let Err(cause) = check_text(value) {
                 unreadable.push(Unreadable { row, cause });
+                continue;
+            }
+            if let Some(shape) = &shape {
+                if shape.read(value, row, &mut fields).is_some() && !may_nest_too_deep(value) {
+                    continue;
+                }
+                (0..self.paths.len()).for_each(|column| fields.set(row, column, Field::Absent));
+            }
+            misfits += 1;
+            match self.read(value, row, &mut fields) {
+                Err(cause) => unreadable.push(Unreadable { row, cause }),
+                // Ever more rarely, so that records of many shapes cost little more.
+                Ok(()) if misfits.is_power_of_two() && row + SHAPE_WORTH_ROWS < records.len() => {
+                    shape = Shape::of(value, &self.root).ok().flatten();
+                }
+                Ok(()) => {}
             }
         }
         (fields, unreadable)
@@ -111,80 +99,6 @@ impl Extractor {
         self.root.read(&mut parser, row, fields).and_then(|()| parser.finish()).map_err(explain)?;
         // The parser counts depth from each value that it skips, and the limit is the record's.
         if may_nest_too_deep(value) { skip_all(value) } else { Ok(()) }
-    }
-}
-
-impl Level {
-    /// Each dot either steps into an object or is part of a name.
-    fn add(&mut self, path: &str, column: usize) {
-        self.member(path).column = Some(column);
-        for (dot, _) in path.match_indices('.') {
-            self.member(&path[..dot]).inner.add(&path[dot + 1..], column);
-        }
-    }
-
-    fn member(&mut self, name: &str) -> &mut Member {
-        let index = self.members.iter().position(|member| member.name == name);
-        let index = index.unwrap_or_else(|| {
-            self.members.push(Member { name: name.to_owned(), ..Member::default() });
-            self.members.len() - 1
-        });
-        &mut self.members[index]
-    }
-
-    fn read(&self, parser: &mut Jiter, row: usize, fields: &mut Fields) -> Result<(), JiterError> {
-        let mut next = parser.known_object()?;
-        let mut entered = Entered::default();
-        while let Some(name) = next {
-            match self.members.iter().enumerate().find(|(_, member)| member.name == name) {
-                Some((index, member)) => {
-                    if !member.inner.members.is_empty() && entered.again(index) {
-                        member.inner.forget(row, fields);
-                    }
-                    member.read(parser, row, fields)?;
-                }
-                None => parser.next_skip()?,
-            }
-            next = parser.next_key()?;
-        }
-        Ok(())
-    }
-
-    /// A name that comes twice has its later value, with nothing left of the earlier one.
-    #[cold]
-    fn forget(&self, row: usize, fields: &mut Fields) {
-        for column in self.members.iter().filter_map(|member| member.column) {
-            fields.set(row, column, Field::Absent);
-        }
-    }
-}
-
-impl Member {
-    #[inline]
-    fn read(&self, parser: &mut Jiter, row: usize, fields: &mut Fields) -> Result<(), JiterError> {
-        let peek = parser.peek()?;
-        let start = parser.current_index();
-        let field = match peek {
-            Peek::Null => parser.known_null().map(|()| Field::Null)?,
-            Peek::True | Peek::False => Field::Bool(parser.known_bool(peek)?),
-            Peek::String => Field::Text(parser.known_str()?.as_bytes()),
-            Peek::Object if !self.inner.members.is_empty() => {
-                self.inner.read(parser, row, fields)?;
-                Field::Json(parser.slice_to_current(start))
-            }
-            Peek::Object | Peek::Array => {
-                parser.known_skip(peek)?;
-                Field::Json(parser.slice_to_current(start))
-            }
-            _ => {
-                parser.known_skip(peek)?;
-                read_number(parser.slice_to_current(start))
-            }
-        };
-        if let Some(column) = self.column {
-            fields.set(row, column, field);
-        }
-        Ok(())
     }
 }
 

@@ -1,7 +1,9 @@
 //! Fields of JSON records, read once and natively for all who need them.
 
 mod extract;
+mod shape;
 mod table;
+mod wanted;
 
 pub use extract::{Extractor, MAX_NESTING, MAX_PATH_STEPS, check_path, validate};
 pub(crate) use table::read_number;

@@ -14,7 +14,7 @@ pub use input::{Input, Spread, Upstream};
 pub use limits::Limits;
 pub use node::{ERRORS_OUTPUT, LATE_OUTPUT, Node, OperatorSettings, Role};
 pub use recovery::{CheckpointMode, CheckpointSettings, RestartStrategy};
-use secrets::Secrets;
+pub(crate) use secrets::Secrets;
 pub use source::{SourceSettings, TimeSettings};
 
 use crate::key::MAX_KEY_GROUPS;
@@ -57,7 +57,7 @@ pub struct Job {
     pub nodes: Vec<Node>,
     /// All settings, as written.
     pub definition: Setting,
-    secrets: Secrets,
+    pub(crate) secrets: Secrets,
 }
 
 /// The `[state]` table.

@@ -9,8 +9,8 @@ use crate::settings::JobError;
 const SHORTEST: usize = 4;
 
 /// Longest first, so that no secret is left half hidden by one that it contains.
-#[derive(Clone)]
-pub(super) struct Secrets(Vec<String>);
+#[derive(Clone, Default)]
+pub(crate) struct Secrets(Vec<String>);
 
 impl Secrets {
     pub(super) fn new(texts: &[String]) -> Self {
@@ -25,7 +25,7 @@ impl Secrets {
         Self(spellings)
     }
 
-    pub(super) fn redact(&self, text: &str) -> String {
+    pub(crate) fn redact(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"))
     }
 

@@ -16,6 +16,9 @@ use crate::fields::{Field, read_number};
 /// The size of the largest job file.
 pub const MAX_JOB_BYTES: usize = 1 << 20;
 
+/// The name of a document that is one flag.
+pub(super) const FLAG: &str = "--set";
+
 const MAX_DEPTH: usize = 64;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -54,7 +57,7 @@ impl Setting {
     /// in it are relative to `folder`.
     pub fn apply_override(&mut self, flag: &str, folder: &Path) -> Result<(), JobError> {
         let document =
-            Document { name: "--set".to_owned(), text: flag.to_owned(), folder: folder.to_owned() };
+            Document { name: FLAG.to_owned(), text: flag.to_owned(), folder: folder.to_owned() };
         let mut reader = Reader { document: Arc::new(document), offset: 0 };
         let parts = flag.split_once('=').filter(|(path, _)| path.split('.').count() <= MAX_DEPTH);
         let Some((path, text)) = parts else {

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::parse::FLAG;
 use super::tree::{Entry, Value};
 use super::{JobError, Setting, Spot};
 
@@ -23,11 +24,14 @@ impl Setting {
         self.error(format!("expected {what}, but this is {found}"))
     }
 
-    /// A string.
+    /// A string. A shell removes quotes, so a flag's number or boolean also serves as one.
     pub fn text(&self) -> Result<&str, JobError> {
         match &self.value {
             Value::Text(text) => Ok(text),
             Value::Secret(secret) => Ok(&secret.text),
+            Value::Bool(_) | Value::Int(_) | Value::Float(_) if self.spot.document.name == FLAG => {
+                Ok(&self.spot.document.text[self.spot.span.clone()])
+            }
             _ => Err(self.expected("text in quotes")),
         }
     }
@@ -123,6 +127,11 @@ impl Setting {
             Value::List(items) => items,
             _ => std::slice::from_ref(self),
         }
+    }
+
+    /// Whether this is a number.
+    pub fn is_number(&self) -> bool {
+        matches!(self.value, Value::Int(_) | Value::Float(_))
     }
 
     /// Whether this is a table.

@@ -1,7 +1,9 @@
+use std::sync::Arc;
+
 use fastrand::Rng;
 use rillgate_model::fields::{Extractor, Field, MAX_NESTING, check_path, validate};
 use rillgate_model::key::Key;
-use rillgate_model::{Batch, MAX_RECORD_BYTES};
+use rillgate_model::{Batch, MAX_RECORD_BYTES, Place};
 use serde_json::{Value, json};
 
 use crate::random_json::{self, NAMES};
@@ -189,4 +191,31 @@ fn a_slice_of_a_batch_keeps_its_columns_together() {
         [Field::Text(b"x"), Field::Json(b"[3]")]
     );
     assert_eq!(slice.unreadable.iter().map(|bad| bad.row).collect::<Vec<_>>(), [1]);
+}
+
+#[test]
+fn batches_that_are_merged_keep_their_columns_and_positions() {
+    #[derive(Debug)]
+    struct File(&'static str);
+    impl Place for File {
+        fn describe(&self, line: u64) -> String {
+            format!("{}:{line}", self.0)
+        }
+    }
+    let mut extractor = Extractor::default();
+    extractor.add("a");
+    let batch = |name: &'static str, values: [&str; 2]| {
+        let records = records(&values).read_at(Arc::new(File(name)), vec![7, 9]);
+        let (fields, unreadable) = extractor.extract(&records);
+        let keys = Some([Key::new(name.as_bytes()); 2].into_iter().collect());
+        Batch { records, keys, fields, unreadable }
+    };
+    let merged =
+        Batch::concat(&[&batch("p", [r#"{"a":"x"}"#, "?"]), &batch("q", ["!", r#"{"a":"y"}"#])]);
+    assert_eq!(merged.records.value(2), b"!");
+    assert_eq!(merged.records.times(), [0, 1, 0, 1]);
+    assert_eq!([1, 2].map(|row| merged.records.position(row).unwrap()), ["p:9", "q:7"]);
+    assert_eq!(merged.keys.unwrap().bytes().data(), b"ppqq");
+    assert_eq!([0, 3].map(|row| merged.fields.get(row, 0)), [Field::Text(b"x"), Field::Text(b"y")]);
+    assert_eq!(merged.unreadable.iter().map(|bad| bad.row).collect::<Vec<_>>(), [1, 2]);
 }

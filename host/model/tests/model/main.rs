@@ -8,6 +8,7 @@ mod job_settings;
 mod job_sources;
 mod keys;
 mod random_json;
+mod shapes;
 mod time;
 
 use rillgate_model::fields::{Extractor, Fields};

@@ -42,7 +42,7 @@ pub(super) fn build(context: &Context, node: usize, subtask: usize) -> Result<St
         node,
         title: settings.title(),
         work,
-        rejects: Rejects::new(&settings.name, settings.on_error),
+        rejects: Rejects::new(&settings.name, settings.on_error).hiding_secrets_of(&program.job),
         outlets,
         late_output: outputs.iter().position(|&name| name == LATE_OUTPUT),
         meter: context.monitor.add_meter(node),
