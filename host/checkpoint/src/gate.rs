@@ -167,28 +167,15 @@ impl<B: Payload> Gate<B> {
     /// The next batch, from the channels in turn. The task has acted on [`Self::watermark`] since
     /// the last [`Self::poll`].
     pub fn take(&mut self) -> Option<Delivery<B>> {
-        if !self.ahead.is_empty() {
-            let is_batch = |step: &mut _| matches!(step, Replay::Batch { .. });
-            let Replay::Batch { edge, batch } = self.ahead.pop_front_if(is_batch)? else {
-                return None;
-            };
-            let overtakable = self.pinned == 0;
-            self.pinned = self.pinned.saturating_sub(1);
-            return Some(Delivery { edge, batch, freed: None, overtakable });
-        }
-        let count = self.channels.len();
-        let preloading = self.is_preloading();
-        let index = (0..count).map(|step| (self.next_channel + step) % count).find(|&index| {
-            let channel = &self.channels[index];
-            matches!(channel.front(), Some(Element::Batch(_)))
-                && (channel.kind.preload || !preloading)
-        })?;
-        self.next_channel = index + 1;
-        let channel = &mut self.channels[index];
-        let Element::Batch(batch) = channel.pop()? else { return None };
-        let freed = channel.has_credit(self.capacity).then_some(index);
-        let ChannelKind { edge, overtakable, .. } = channel.kind;
-        Some(Delivery { edge, batch, freed, overtakable })
+        self.take_if(|_, _, _| true)
+    }
+
+    /// The next batch, if it has at most `records` and may be processed as one with the batch just
+    /// `taken`. It never passes a watermark or a barrier.
+    pub fn take_more(&mut self, taken: &Delivery<B>, records: usize) -> Option<Delivery<B>> {
+        self.take_if(|edge, overtakable, batch| {
+            (edge, overtakable) == (taken.edge, taken.overtakable) && batch.records() <= records
+        })
     }
 
     /// Returns the unprocessed `parts` of the batch just taken, before the next [`Self::poll`].
@@ -219,6 +206,36 @@ impl<B: Payload> Gate<B> {
     /// Whether every channel has ended, and all its records were taken.
     pub fn has_ended(&self) -> bool {
         self.progress.open == 0
+    }
+
+    /// `suits` is given a batch's edge, whether barriers may overtake it, and the batch.
+    fn take_if(&mut self, suits: impl Fn(usize, bool, &B) -> bool) -> Option<Delivery<B>> {
+        if !self.ahead.is_empty() {
+            let overtakable = self.pinned == 0;
+            let is_next = |step: &mut _| matches!(step, Replay::Batch { edge, batch } if suits(*edge, overtakable, batch));
+            let Replay::Batch { edge, batch } = self.ahead.pop_front_if(is_next)? else {
+                return None;
+            };
+            self.pinned = self.pinned.saturating_sub(1);
+            return Some(Delivery { edge, batch, freed: None, overtakable });
+        }
+        let count = self.channels.len();
+        let preloading = self.is_preloading();
+        let index = (0..count).map(|step| (self.next_channel + step) % count).find(|&index| {
+            let channel = &self.channels[index];
+            matches!(channel.front(), Some(Element::Batch(_)))
+                && (channel.kind.preload || !preloading)
+        })?;
+        let channel = &mut self.channels[index];
+        let ChannelKind { edge, overtakable, .. } = channel.kind;
+        if !matches!(channel.front(), Some(Element::Batch(batch)) if suits(edge, overtakable, batch))
+        {
+            return None;
+        }
+        self.next_channel = index + 1;
+        let Element::Batch(batch) = channel.pop()? else { return None };
+        let freed = channel.has_credit(self.capacity).then_some(index);
+        Some(Delivery { edge, batch, freed, overtakable })
     }
 
     fn take_signals(&mut self) {

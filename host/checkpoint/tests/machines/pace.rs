@@ -56,3 +56,25 @@ fn backpressure_slows_a_task_to_the_pace_of_its_receivers() {
     assert_eq!((alone.step(), alone.capacity(1).records), (2_000 / 150, 20_000 / 150));
     assert_eq!(settled(4, 1, 149).step(), 4 * 2_000 / 150, "each receiver gets 2 ms of work");
 }
+
+#[test]
+fn a_large_cost_per_call_does_not_shrink_steps_to_nothing() {
+    let mut pace = settled(1, 5_000, 0);
+    for _ in 0..1000 {
+        let busy = Duration::from_micros(10_000 + 100 * pace.step() as u64);
+        pace.observe(pace.step(), busy, Duration::ZERO);
+    }
+    // Here the records take between half of a step and three quarters.
+    assert!((100..=300).contains(&pace.step()), "{}", pace.step());
+}
+
+#[test]
+fn noise_is_not_taken_for_a_cost_per_call() {
+    let (mut pace, mut rng) = (Pace::new(1), fastrand::Rng::with_seed(1));
+    for _ in 0..10_000 {
+        let records = rng.usize(1..=2 * pace.step());
+        let busy = Duration::from_micros(records as u64 * rng.u64(150..250));
+        pace.observe(records, busy, Duration::ZERO);
+        assert!(pace.step() <= 30, "{}", pace.step());
+    }
+}

@@ -25,6 +25,7 @@ events![
     BroadcastEdge,
     Backpressure,
     BatchPutBack,
+    BatchesMerged,
     IdleTask,
     LateRecord,
     TimerFiredBeforeTheEnd,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use rillgate_checkpoint::{Delivery, Element, Gate};
 
-use crate::coverage::Events;
+use crate::coverage::{Event, Events};
 use crate::job::Job;
 use crate::record::{Batch, Record};
 use crate::snapshot::Part;
@@ -59,17 +59,26 @@ impl Mailbox {
 }
 
 impl World<'_> {
-    /// Takes a task's next batch, and wakes its sender if that waits for the room.
+    /// Takes a task's next batch, and sometimes merges further ones into it.
     pub(crate) fn take(&mut self, task: usize) -> Option<Delivery<Batch>> {
+        let mut delivery = self.mailboxes[task].gate.take()?;
+        self.wake_sender(task, &delivery);
+        while let Some(more) = self.mailboxes[task].gate.take_more(&delivery, self.rng.usize(..3)) {
+            self.wake_sender(task, &more);
+            delivery.batch.0.extend(more.batch.0);
+            self.events.note(Event::BatchesMerged);
+        }
+        Some(delivery)
+    }
+
+    fn wake_sender(&mut self, task: usize, delivery: &Delivery<Batch>) {
         let mailbox = &mut self.mailboxes[task];
-        let delivery = mailbox.gate.take()?;
         if let Some(channel) = delivery.freed
             && std::mem::take(&mut mailbox.senders[channel].1)
         {
             let (sender, _) = mailbox.senders[channel];
             self.mailboxes[sender].rung = true;
         }
-        Some(delivery)
     }
 
     /// A moment up to `micros` from now. Once in a while a thread stalls for much longer.

@@ -85,7 +85,7 @@ impl<'a> Consumer<'a> {
     /// Processes about `most` records of the next batch, and leaves its rest in the gate.
     fn process_next(&mut self, head: &mut Stage, most: usize) -> Result<usize, Failure> {
         let mailboxes = &self.context.mailboxes;
-        let Some(delivery) = mailboxes[self.task].take(mailboxes) else { return Ok(0) };
+        let Some(delivery) = mailboxes[self.task].take(most, mailboxes) else { return Ok(0) };
         let batch = &*delivery.batch.batch;
         let input = self.context.program.edges[delivery.edge].input;
         let done = if batch.len() > 2 * most {

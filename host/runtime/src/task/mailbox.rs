@@ -9,6 +9,10 @@ use rillgate_model::Batch;
 
 use crate::topology::ChannelPlan;
 
+/// Copying so few records into a larger batch costs less than a call of their own.
+const SMALL_BATCH: usize = 64;
+const MAX_MERGED_BYTES: usize = 1 << 20;
+
 /// A batch in a channel. A broadcast and a snapshot share it without copying.
 #[derive(Debug, Clone)]
 pub(crate) struct Parcel {
@@ -89,16 +93,32 @@ impl Mailbox {
         !inbox.waiting[channel]
     }
 
-    /// Takes the next batch, and wakes its sender among `all` if that waits for the room.
-    pub(crate) fn take(&self, all: &[Self]) -> Option<Delivery<Parcel>> {
+    /// Takes the next batch, merged with those after it if they are small, up to `most` records.
+    /// Wakes the senders among `all` that wait for the room.
+    pub(crate) fn take(&self, most: usize, all: &[Self]) -> Option<Delivery<Parcel>> {
         let mut inbox = self.inbox.lock();
-        let delivery = inbox.gate.take()?;
-        let woken = delivery.freed.filter(|&channel| std::mem::take(&mut inbox.waiting[channel]));
-        drop(inbox);
-        if let Some(channel) = woken {
-            all[self.senders[channel]].ring();
+        let mut first = inbox.gate.take()?;
+        let mut others = Vec::new();
+        let (mut records, mut bytes) = (first.batch.records(), first.batch.bytes);
+        while first.batch.records() <= SMALL_BATCH
+            && bytes < MAX_MERGED_BYTES
+            && let Some(next) =
+                inbox.gate.take_more(&first, most.saturating_sub(records).min(SMALL_BATCH))
+        {
+            (records, bytes) = (records + next.batch.records(), bytes + next.batch.bytes);
+            others.push(next);
         }
-        Some(delivery)
+        let taken = || [&first].into_iter().chain(&others);
+        let freed = taken().filter_map(|delivery| delivery.freed);
+        let woken: Vec<usize> =
+            freed.filter(|&channel| std::mem::take(&mut inbox.waiting[channel])).collect();
+        drop(inbox);
+        woken.into_iter().for_each(|channel| all[self.senders[channel]].ring());
+        if !others.is_empty() {
+            let batches: Vec<&Batch> = taken().map(|delivery| &*delivery.batch.batch).collect();
+            first.batch = Parcel::new(Batch::concat(&batches));
+        }
+        Some(first)
     }
 
     /// Ends the task's present or next wait.

@@ -21,6 +21,7 @@ pub(crate) use mailbox::{Mailbox, Parcel};
 pub(crate) use projection::{Parsed, Projection};
 use rillgate_checkpoint::{Cut, Element, Pace};
 use rillgate_model::Failure;
+use rillgate_model::state::StateStore;
 use source::Reader;
 pub(crate) use source::SourcePlan;
 use stage::{Stage, Work};
@@ -183,6 +184,8 @@ impl Task<'_> {
         let reports = context.reports.clone();
         let stored = move |state| drop(reports.send(Message::Stored { checkpoint, task, state }));
         let awaits_state = self.head.with_state(|state| {
+            // Also a subtask without input must let its state expire.
+            state.set_now(wall_clock());
             state.snapshot(
                 &context.attempt,
                 &name,
