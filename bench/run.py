@@ -21,7 +21,7 @@ BIDS_WORKLOADS = {
     "hop": ("heap", "RocksDB"),
     "session": ("heap", "RocksDB"),
 }
-WORKLOADS = (*BIDS_WORKLOADS, "backpressure")
+WORKLOADS = (*BIDS_WORKLOADS, "backpressure", "large-state")
 
 
 class Options(argparse.Namespace):
@@ -92,6 +92,9 @@ def benchmark(options: Options) -> None:
     if "backpressure" in options.only:
         table = compare_under_backpressure(options)
         print(f"\nCheckpoints in {options.seconds} s of backpressure, {setting}\n\n{table}\n")
+    if "large-state" in options.only:
+        entries = rillgate.run_large_state(options.rillgate)
+        print(f"\n{len(entries)} checkpoints of a large state\n\n{tables.large_state(entries)}\n")
 
 
 def program(text: str) -> Path:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from statistics import median
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from harness.process import BenchError
 
@@ -42,3 +42,19 @@ class Checkpoints(NamedTuple):
     def median_of(cls, runs: Sequence[Self]) -> Self:
         """Each figure's median."""
         return cls(*map(median, zip(*runs, strict=True)))
+
+
+class LargeCheckpoint(NamedTuple):
+    """One checkpoint of a large state. `pause_ms` is the longest pause of any subtask."""
+
+    state_bytes: float
+    uploaded_percent: float
+    pause_ms: float
+    duration_ms: float
+
+    @classmethod
+    def of(cls, entry: Mapping[str, Any]) -> Self:
+        """From an entry of Rillgate's report."""
+        pauses = [subtask["sync_ms"] for node in entry["nodes"] for subtask in node["subtasks"]]
+        uploaded = 100 * entry["uploaded_bytes"] / max(entry["state_bytes"], 1)
+        return cls(entry["state_bytes"], uploaded, max(pauses), entry["duration_ms"])

@@ -1,12 +1,15 @@
 """Runs the jobs of `bench/jobs` on Rillgate."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from harness.figures import Checkpoints, Timing
-from harness.process import BENCH, measure, scratch_folder
+from harness.figures import Checkpoints, LargeCheckpoint, Timing
+from harness.process import BENCH, BenchError, measure, scratch_folder
 
 MODES = ("aligned", "unaligned", "auto")
+LARGE_STATE_BYTES = 2 * 10**9
 
 
 def run_bids(binary: Path, workload: str, bids: Path, out: Path) -> Timing:
@@ -22,13 +25,30 @@ def run_backpressure(binary: Path, mode: str, seconds: int) -> tuple[Checkpoints
         command = _command(binary, "backpressure", scratch, f"checkpoints.mode={mode}")
         usage = measure(command, stop_after=seconds)
         report = json.loads((scratch / "report.json").read_text())
-    # The snapshot at the stop is of another kind, and always aligned.
-    periodic = [
+    rate = report["records_out"] / usage.wall_seconds
+    return Checkpoints.of("Rillgate", mode, _periodic(report)), rate
+
+
+def run_large_state(binary: Path) -> list[LargeCheckpoint]:
+    """Runs the job with two gigabytes of state. Returns its checkpoints once that is filled."""
+    with scratch_folder() as scratch:
+        measure(_command(binary, "large-state", scratch))
+        report = json.loads((scratch / "report.json").read_text())
+    checkpoints = [LargeCheckpoint.of(entry) for entry in _periodic(report)]
+    # The first that is large enough still uploads the last of the filling.
+    steady = [entry for entry in checkpoints if entry.state_bytes >= LARGE_STATE_BYTES][1:]
+    if not steady:
+        raise BenchError("large-state took no checkpoint after its state was filled")
+    return steady
+
+
+def _periodic(report: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The checkpoint at the end is of another kind, and always aligned."""
+    return [
         entry
         for entry in report["checkpoints"]
         if entry["status"] == "completed" and entry["kind"] == "checkpoint"
     ]
-    return Checkpoints.of("Rillgate", mode, periodic), report["records_out"] / usage.wall_seconds
 
 
 def _command(binary: Path, workload: str, scratch: Path, *settings: str) -> list[str | Path]:

@@ -1,8 +1,9 @@
 """Lays the results out as Markdown tables, which also read well in a terminal."""
 
 from collections.abc import Mapping, Sequence
+from statistics import mean, median
 
-from harness.figures import Checkpoints, Timing
+from harness.figures import Checkpoints, LargeCheckpoint, Timing
 
 RILLGATE = "Rillgate"
 
@@ -54,14 +55,28 @@ def checkpoints(
     return "\n\n".join(parts)
 
 
+def large_state(entries: Sequence[LargeCheckpoint]) -> str:
+    """The checkpoints of a large state, of which a hundredth changes between two."""
+    figures = {
+        ("State", "GB"): [entry.state_bytes / 1e9 for entry in entries],
+        ("Uploaded", "% of state"): [entry.uploaded_percent for entry in entries],
+        ("Longest pause", "ms"): [entry.pause_ms for entry in entries],
+        ("Duration", "ms"): [entry.duration_ms for entry in entries],
+    }
+    rows = [
+        [*names, *(f"{figure:,.2f}" for figure in (median(values), mean(values), max(values)))]
+        for names, values in figures.items()
+    ]
+    return _table([["Figure", "Unit", "Median", "Mean", "Most"], *rows])
+
+
 def _checkpoint_cells(run: Checkpoints) -> list[str]:
     in_flight_kib = run.mean_in_flight_bytes / 1024
     return [f"{run.completed:.0f}", f"{run.median_ms:,.1f}", f"{in_flight_kib:,.1f}"]
 
 
 def _ratio(theirs: float, ours: float) -> str:
-    # Checkpoints are timed in whole milliseconds, so 0 means less than 1.
-    return f"{theirs / ours:.2f}" if ours else f"over {theirs:.0f}"
+    return f"{theirs / ours:.2f}"
 
 
 def _table(rows: Sequence[Sequence[str]]) -> str:
