@@ -44,7 +44,6 @@ impl Lines {
 
     /// Takes whole lines from the window, up to one that is too large.
     fn cut(&self, text: &mut Text, place: &Arc<dyn Place>, max_records: usize) -> Option<Records> {
-        let (buffer, base) = text.share();
         let rest = text.rest();
         let limit = self.end.saturating_sub(text.offset()).min(rest.len() as u64) as usize;
         let mut spans = Vec::with_capacity(max_records.min(USUAL_BATCH));
@@ -60,12 +59,14 @@ impl Lines {
                 break;
             }
             if self.keep_blank || !rest[start..end].iter().all(u8::is_ascii_whitespace) {
-                spans.push((base + start) as u32..(base + end) as u32);
+                spans.push(start as u32..end as u32);
                 numbers.push(number);
             }
             start = end + next;
             number += u64::from(next > 0);
         }
+        // No more than the lines, as a batch's whole buffer is scanned at once.
+        let buffer = text.share(start);
         text.advance_counted(start, number - text.line());
         let times = vec![NO_TIME; spans.len()];
         (!spans.is_empty())

@@ -157,9 +157,9 @@ impl Text {
         if self.input_ended { rest } else { rest.strip_suffix(b"\r").unwrap_or(rest) }
     }
 
-    /// The buffer that holds [`Self::rest`], and where in it that starts.
-    pub(super) fn share(&self) -> (Bytes, usize) {
-        (self.window.clone(), self.cursor)
+    /// The first `length` bytes of [`Self::rest`], without a copy.
+    pub(super) fn share(&self, length: usize) -> Bytes {
+        self.window.slice(self.cursor..self.cursor + length)
     }
 
     /// Whether [`Self::rest`] is all that is left.

@@ -1,5 +1,6 @@
 //! JSON in each layout, and plain lines.
 
+use rillgate_connectors::Read;
 use rillgate_model::MAX_RECORD_BYTES;
 use rillgate_model::fields::validate;
 use serde_json::{Value, json};
@@ -100,4 +101,16 @@ fn an_element_over_the_limit_is_rejected_and_reading_goes_on() {
     assert_eq!(items[0], record(1, "1"));
     items[1].assert_reject(1, &[&format!("{} bytes", MAX_RECORD_BYTES + 2)]);
     assert_eq!(items[2..], [record(1, "2")]);
+}
+
+#[test]
+fn a_batch_brings_no_more_of_the_file_than_its_own_lines() {
+    let project = Project::with("a.jsonl", "{\"a\":1}\n".repeat(1000));
+    let (source, needs) = (project.source("path = 'a.jsonl'"), needs(&[]));
+    let splits = source.splits(&needs, Vec::new()).unwrap();
+    let mut reader = source.open(&splits[0], &needs).unwrap();
+    for _ in 0..3 {
+        let Read::Records(records) = reader.read(2).unwrap() else { panic!("no records") };
+        assert_eq!(records.buffer(), b"{\"a\":1}\n{\"a\":1}\n");
+    }
 }
