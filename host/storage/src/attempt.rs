@@ -23,6 +23,21 @@ pub struct Attempt {
     restored: Option<Snapshot>,
 }
 
+/// Collection spares a checkpoint until this is dropped.
+#[derive(Debug)]
+#[must_use]
+pub struct Pin {
+    shared: Arc<Shared>,
+    /// None for a snapshot that collection never touches.
+    id: Option<u64>,
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        self.id.inspect(|&id| self.shared.progress.lock().unpin(id));
+    }
+}
+
 impl Attempt {
     pub(crate) fn new(shared: Arc<Shared>, number: u64, restored: Option<Snapshot>) -> Attempt {
         Attempt { shared, number, restored }
@@ -114,11 +129,15 @@ impl Attempt {
     /// Copies `snapshot` into a self-contained savepoint at `to`, which must be empty or absent.
     /// The copy gets `body` in place of its own. Collection spares the snapshot meanwhile.
     pub fn save(&self, snapshot: &Snapshot, body: Value, to: &Address) -> Result<Snapshot> {
-        let pinned = self.owns(snapshot).then(|| snapshot.id());
-        pinned.inspect(|&id| self.shared.progress.lock().pin(id));
-        let saved = savepoint::save(snapshot, body, to, &self.shared.place.settings);
-        pinned.inspect(|&id| self.shared.progress.lock().unpin(id));
-        saved
+        let _pin = self.pin(snapshot);
+        savepoint::save(snapshot, body, to, &self.shared.place.settings)
+    }
+
+    /// Keeps collection from dropping `snapshot`, as for a copy that another thread will make.
+    pub fn pin(&self, snapshot: &Snapshot) -> Pin {
+        let id = self.owns(snapshot).then(|| snapshot.id());
+        id.inspect(|&id| self.shared.progress.lock().pin(id));
+        Pin { shared: self.shared.clone(), id }
     }
 
     fn store(&self, id: u64, name: &str, mut source: Measured<impl Read>) -> Result<StoredFile> {

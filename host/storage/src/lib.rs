@@ -41,7 +41,7 @@ mod store;
 mod tests;
 
 pub use address::Address;
-pub use attempt::Attempt;
+pub use attempt::{Attempt, Pin};
 pub use error::{Result, StorageError};
 pub use file::StoredFile;
 pub use location::{Location, Start};

@@ -93,6 +93,11 @@ impl Location {
         open_head(&self.shared.place, &log.entry().head).map_err(|e| log.blame_takeover(e))
     }
 
+    /// Fails as fenced if another process has taken over. It finds out by writing to the log.
+    pub fn confirm_ownership(&self) -> Result<()> {
+        self.shared.log.lock().append(|_| {})
+    }
+
     /// [`Location::latest`], with no ownership and no writes.
     pub fn peek(address: &Address) -> Result<Option<Snapshot>> {
         Location::peek_with(address, &S3Settings::from_env())

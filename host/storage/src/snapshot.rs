@@ -159,6 +159,11 @@ impl Snapshot {
         })
     }
 
+    /// Verifies the size and checksum of one of [`Snapshot::files`].
+    pub fn verify_file(&self, file: &StoredFile) -> Result<()> {
+        self.copy_to(file, &mut io::sink(), "nowhere").map_err(|error| self.explain(error))
+    }
+
     /// Reads every file, and verifies its size and checksum.
     pub fn verify(&self) -> Result<()> {
         self.check_contents().map_err(|error| self.explain(error))

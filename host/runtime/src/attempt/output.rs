@@ -54,18 +54,19 @@ impl Signature {
     }
 }
 
-/// Commits what the restored snapshot left pending, and removes the rest of earlier attempts' output.
-pub(crate) fn recover(
-    program: &Program,
-    restored: &Restored,
+/// Commits what the restored snapshot left pending, and removes the rest of earlier attempts'
+/// output. Each sink does so as the iterator reaches it.
+pub(crate) fn recover<'a>(
+    program: &'a Program,
+    restored: &'a Restored,
     signature: Signature,
-) -> Result<(), Failure> {
-    program.sinks().try_for_each(|(index, sink)| {
+) -> impl Iterator<Item = (usize, &'a dyn Sink, Result<(), Failure>)> {
+    program.sinks().map(move |(index, sink)| {
         let node = program.node(index);
         let pending = restored.node(index).map(|stored| &stored.commits[..]).unwrap_or_default();
         let recovered = sink.recover(&signature.owner(&node.name), signature.attempt, pending);
         KillPoint::Recovery.reach();
-        recovered.map_err(|failure| failure.within(node.title()))
+        (index, sink, recovered.map_err(|failure| failure.within(node.title())))
     })
 }
 

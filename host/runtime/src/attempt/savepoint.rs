@@ -41,7 +41,12 @@ pub(super) fn write_in_background<'scope>(
         }
     };
     let to = context.program.checkpoints.join(&format!("savepoints/savepoint-{id}"));
-    let copy = move || report(write_savepoint(&context.attempt, &snapshot, &to));
+    // Later checkpoints may complete and be collected before the thread runs.
+    let pin = context.attempt.pin(&snapshot);
+    let copy = move || {
+        let _pin = pin;
+        report(write_savepoint(&context.attempt, &snapshot, &to));
+    };
     if let Err(error) =
         thread::Builder::new().name("savepoint".to_owned()).spawn_scoped(scope, copy)
     {

@@ -7,7 +7,7 @@ mod state;
 
 pub(crate) use inputs::restore_inputs;
 use rillgate_model::settings::JobError;
-use rillgate_storage::Snapshot;
+use rillgate_storage::{Snapshot, StorageError};
 pub(crate) use splits::assign_splits;
 pub(crate) use state::StateOpener;
 
@@ -46,6 +46,12 @@ impl Restored {
             error
         })?;
         Ok(Self { source: Some((snapshot, manifest)), matches })
+    }
+
+    /// No attempt runs the stored components, but its checkpoints list them again.
+    pub(crate) fn verify_components(&self) -> Result<(), StorageError> {
+        let Some((snapshot, manifest)) = &self.source else { return Ok(()) };
+        manifest.components().iter().try_for_each(|file| snapshot.verify_file(file))
     }
 
     pub(crate) fn snapshot(&self) -> Option<&Snapshot> {

@@ -68,6 +68,10 @@ impl Run {
 
     fn run_attempts(&mut self) -> Result<Status, RunError> {
         let (first, _) = check::preflight(&self.program, &self.options)?;
+        if let (StartFrom::Snapshot(_), Some(snapshot)) = (&self.options.start, first.snapshot()) {
+            // Damage must show before the latest checkpoint is abandoned for it.
+            snapshot.verify()?;
+        }
         let location = Location::acquire(&self.program.checkpoints)?;
         let mut start = start::choose(
             &self.program,
@@ -90,7 +94,7 @@ impl Run {
             });
             let failure = match ended {
                 Ok((ending, attempt)) => return Ok(self.conclude(&attempt, ending)?),
-                Err(RunError::Failed(failure)) if failure.is_transient() => failure,
+                Err(RunError::Failed(failure)) => self.diagnose(&location, failure)?,
                 Err(error) => return Err(error),
             };
             let progressed = self.monitor.progress().checkpoint != checkpoint_before;
@@ -103,6 +107,19 @@ impl Run {
                 return Err(failure.into());
             }
             self.restarts += 1;
+        }
+    }
+
+    /// Returns an attempt's failure if a restart can help, and else the run's.
+    fn diagnose(&self, location: &Location, failure: Failure) -> Result<Failure, RunError> {
+        if failure.is_transient() {
+            return Ok(failure);
+        }
+        // A new owner moves the files of the old one, which then fails in misleading ways.
+        let can_be_taken = matches!(self.program.checkpoints, Address::S3 { .. });
+        match can_be_taken.then(|| location.confirm_ownership()) {
+            Some(Err(error)) if error.is_fenced() => Err(error.into()),
+            _ => Err(failure.into()),
         }
     }
 
@@ -120,8 +137,9 @@ impl Run {
             self.settle_finished(&restored, signature)?;
             return Ok(Ending { reached_end: true, snapshot });
         }
-        self.journal.info(start::announcement(program, &restored, &topology));
-        output::recover(program, &restored, signature)?;
+        restored.verify_components()?;
+        start::announce(program, &self.journal, &restored, &topology);
+        output::recover(program, &restored, signature).try_for_each(|(.., recovered)| recovered)?;
         let launch = Launch {
             program: program.clone(),
             topology,
@@ -138,12 +156,13 @@ impl Run {
     /// Commits what a crash may have left of a finished job's output.
     fn settle_finished(&self, restored: &Restored, signature: Signature) -> Result<(), Failure> {
         let program = &self.program;
-        if let Err(failure) = output::recover(program, restored, signature) {
-            let was_deleted = program.sinks().all(|(_, sink)| !sink.has_output());
-            if failure.is_transient() || !was_deleted {
+        for (node, sink, recovered) in output::recover(program, restored, signature) {
+            let Err(failure) = recovered else { continue };
+            if failure.is_transient() || sink.has_output() {
                 return Err(failure);
             }
-            self.journal.warn("the job's output is no longer where it was written");
+            let title = program.node(node).title();
+            self.journal.warn(format!("the output of {title} is no longer where it was written"));
         }
         self.journal.info(format!(
             "`{}` has already finished, at {}, so nothing is read or written again. --fresh runs \

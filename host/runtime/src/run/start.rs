@@ -69,16 +69,32 @@ fn commit_abandoned(program: &Program, journal: &Journal, abandoned: &Snapshot) 
     }
 }
 
-/// The line that says how an attempt begins.
-pub(super) fn announcement(program: &Program, restored: &Restored, topology: &Topology) -> String {
+/// Says how an attempt begins.
+pub(super) fn announce(
+    program: &Program,
+    journal: &Journal,
+    restored: &Restored,
+    topology: &Topology,
+) {
     let (name, parallelism) = (&program.job.name, topology.default_parallelism);
-    match restored.snapshot() {
-        Some(snapshot) => {
-            format!("Resuming `{name}` from {}, at parallelism {parallelism}", snapshot.address())
-        }
-        None => format!(
+    let Some(address) = restored.snapshot().map(Snapshot::address) else {
+        return journal.info(format!(
             "Starting `{name}` anew, at parallelism {parallelism}, with checkpoints in {}",
             program.checkpoints
-        ),
+        ));
+    };
+    let nodes = || (0..program.job.nodes.len()).filter_map(|node| restored.node(node));
+    let in_flight = match nodes().flat_map(|node| &node.in_flight).map(|file| file.records).sum() {
+        0_u64 => String::new(),
+        1 => ", with 1 record in flight".to_owned(),
+        records => format!(", with {records} records in flight"),
+    };
+    journal
+        .info(format!("Resuming `{name}` from {address}, at parallelism {parallelism}{in_flight}"));
+    if restored.is_finished() && nodes().any(|node| !node.state.is_empty()) {
+        journal.warn(format!(
+            "{address} was taken after the end of input, where event time ended: its windows will \
+             find every new record late"
+        ));
     }
 }

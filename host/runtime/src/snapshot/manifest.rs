@@ -88,7 +88,8 @@ impl Manifest {
         if let Some(version) = snapshot.body()["version"].as_u64().filter(|&v| v > VERSION) {
             return Err(refuse(format!(
                 "has job format version {version}, and this Rillgate reads up to version \
-                 {VERSION}; a newer Rillgate can read it"
+                 {VERSION}; a newer Rillgate can read it. This one needs an older snapshot with \
+                 `--from`, or `--fresh`. Either may repeat committed output"
             )));
         }
         let manifest = Self::deserialize(snapshot.body())
@@ -149,5 +150,31 @@ impl StoredEdge {
             input: edge.declared.name.clone(),
             key: edge.key().map(<[String]>::to_vec),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rillgate_storage::{Address, Location, Start};
+    use serde_json::json;
+
+    use super::*;
+
+    fn refusal(body: Value) -> String {
+        let location = Location::acquire(&Address::Memory { limit: 1 << 20 }).unwrap();
+        let attempt = location.begin_attempt(Start::Fresh).unwrap();
+        let snapshot = attempt.complete(attempt.next_id().unwrap(), Vec::new(), body).unwrap();
+        let failure = Manifest::of(&snapshot).unwrap_err();
+        assert!(!failure.is_transient());
+        failure.to_string()
+    }
+
+    #[test]
+    fn a_newer_or_malformed_body_is_refused() {
+        let newer = refusal(json!({ "version": VERSION + 1 }));
+        for part in ["chk-1", "a newer Rillgate", "--from", "--fresh"] {
+            assert!(newer.contains(part), "{newer}");
+        }
+        assert!(refusal(json!({ "version": VERSION })).contains("is damaged: missing field"));
     }
 }

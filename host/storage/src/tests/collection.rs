@@ -13,6 +13,7 @@ on_every_back_end!(
     what_is_not_ours_stays,
     a_delayed_clean_up_harms_no_retained_checkpoint,
     abandoned_checkpoints_go_first,
+    a_pinned_checkpoint_stays,
     storage_does_not_grow,
 );
 
@@ -109,6 +110,19 @@ fn abandoned_checkpoints_go_first(site: &Site) {
         attempt.collect(3).unwrap();
         assert_eq!(site.ids(), expected);
     }
+}
+
+fn a_pinned_checkpoint_stays(site: &Site) {
+    let attempt = site.resume();
+    let pinned = checkpoints(&attempt, 1);
+    let pin = attempt.pin(&pinned);
+    checkpoints(&attempt, 2);
+    attempt.collect(1).unwrap();
+    assert_eq!(site.ids(), [1, 3]);
+    pinned.verify().unwrap();
+    drop(pin);
+    attempt.collect(1).unwrap();
+    assert_eq!(site.ids(), [3]);
 }
 
 fn storage_does_not_grow(site: &Site) {
