@@ -1,44 +1,63 @@
 //! Turns signals into commands to a running job.
 
-use std::io;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::thread;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use rillgate_runtime::Control;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
-use signal_hook::flag;
 use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
 
 use crate::terminal::Terminal;
 
-/// Signals that wait for the job to start.
-pub(crate) struct Caught(Signals);
+/// Signals this close count as one: `timeout` signals its child, and then the whole group.
+const ECHO: Duration = Duration::from_millis(500);
 
-/// Catches signals from now on. The second SIGINT or SIGTERM ends the process at once.
+enum Request {
+    Stop,
+    Savepoint,
+}
+
+/// Requests that wait for the job to start.
+pub(crate) struct Caught(mpsc::Receiver<Request>);
+
+/// Catches signals from now on. A second SIGINT or SIGTERM ends the process at once.
 pub(crate) fn catch() -> io::Result<Caught> {
-    let stopping = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, stopping.clone())?;
-        flag::register(signal, stopping.clone())?;
-    }
     // Once SIGXFSZ is caught, a file that passes `ulimit -f` gives an error that names it.
-    Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGXFSZ]).map(Caught)
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGXFSZ])?;
+    let (requests, caught) = mpsc::channel();
+    thread::spawn(move || {
+        let mut stopping_since = None::<Instant>;
+        for signal in signals.forever() {
+            match (signal, stopping_since) {
+                (SIGUSR1, _) => drop(requests.send(Request::Savepoint)),
+                (SIGINT | SIGTERM, None) => {
+                    stopping_since = Some(Instant::now());
+                    requests.send(Request::Stop).ok();
+                }
+                (SIGINT | SIGTERM, Some(since)) if since.elapsed() > ECHO => {
+                    emulate_default_handler(signal).ok();
+                }
+                _ => {}
+            }
+        }
+    });
+    Ok(Caught(caught))
 }
 
 impl Caught {
-    /// Passes them on from a thread that lasts as long as the process.
-    pub(crate) fn forward(mut self, control: Control, drain: bool, terminal: Arc<Terminal>) {
+    /// Passes the requests on, from a thread that lasts as long as the process.
+    pub(crate) fn forward(self, control: Control, drain: bool, terminal: Arc<Terminal>) {
         thread::spawn(move || {
-            for signal in self.0.forever() {
-                match signal {
-                    SIGUSR1 => control.savepoint(),
-                    SIGINT | SIGTERM => {
+            for request in self.0 {
+                match request {
+                    Request::Savepoint => control.savepoint(),
+                    Request::Stop => {
                         let how = if drain { "Draining" } else { "Stopping with a checkpoint" };
                         terminal.say(format!("{how}; a second signal quits at once"));
                         control.stop(drain);
                     }
-                    _ => {}
                 }
             }
         });
