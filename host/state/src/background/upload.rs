@@ -60,12 +60,18 @@ impl Uploader {
 
     /// Stages the database as it is now, and uploads it on another thread.
     pub(super) fn begin(&mut self, database: &Database, request: Box<SnapshotRequest>) {
+        let reusable = self.reusable(request.base);
+        if is_unchanged(database, &reusable) {
+            self.history.lock().insert(Some(request.checkpoint), reusable.clone());
+            let handle = StateHandle { files: reusable, ..request.handle.clone() };
+            return request.finish(Ok(Saved { handle, uploaded_bytes: 0 }), &self.progress);
+        }
         // The request is handed over afterwards, so that it is still here if no thread starts.
         let (hand_over, handed) = crossbeam_channel::bounded::<Box<SnapshotRequest>>(1);
         let started = self.stage(database, request.checkpoint).and_then(|staged| {
             let upload = Upload {
                 staged,
-                reusable: self.reusable(request.base),
+                reusable,
                 history: self.history.clone(),
                 progress: self.progress.clone(),
             };
@@ -107,6 +113,13 @@ impl Uploader {
         });
         history.get(&base).cloned().unwrap_or_default()
     }
+}
+
+/// Whether `stored`, with its own MANIFEST, is still a true copy. Every row is in an SST file.
+fn is_unchanged(database: &Database, stored: &Files) -> bool {
+    let Ok(live) = database.db.live_files() else { return false };
+    let is_stored = |name: &str| stored.contains_key(name.trim_start_matches('/'));
+    stored.len() == live.len() + 1 && live.iter().all(|file| is_stored(&file.name))
 }
 
 struct Upload {

@@ -85,6 +85,25 @@ fn the_files_of_a_checkpoint_that_did_not_complete_are_not_reused() {
 }
 
 #[test]
+fn unchanged_state_uploads_nothing_and_a_change_is_not_missed() {
+    let (mut job, states) = (Job::in_memory(), one(StateKind::Value));
+    let mut backend = job.open(states.clone(), AMPLE);
+    put(&mut backend, 0..10, |_| vec![1]);
+    job.checkpoint(&mut backend);
+    job.checkpoint(&mut backend);
+    let unchanged = job.checkpoint(&mut backend);
+    assert_eq!(unchanged.uploaded_bytes, 0);
+    drop(backend);
+
+    let mut backend = job.resume(&states, AMPLE, &unchanged);
+    put(&mut backend, 0..1, |_| vec![2]);
+    let changed = job.checkpoint(&mut backend);
+    drop(backend);
+    let mut backend = job.resume(&states, AMPLE, &changed);
+    assert_eq!(get(&mut backend, 0..2), [Some(vec![2]), Some(vec![1])]);
+}
+
+#[test]
 fn values_larger_than_the_budget_are_kept_and_reads_are_bounded() {
     let job = Job::in_memory();
     let mut backend = job.open(one(StateKind::Value), TINY);
