@@ -94,6 +94,7 @@ pub fn inspect(address: &Address) -> Result<SnapshotSummary, RunError> {
 }
 
 fn sum_up(node: StoredNode) -> NodeSummary {
+    let in_flight_records = node.records_in_flight();
     let splits = node.splits.into_iter().map(|split| SplitSummary {
         id: split.id,
         position: split.position,
@@ -107,7 +108,7 @@ fn sum_up(node: StoredNode) -> NodeSummary {
         watermark: node.watermarks.into_iter().min().and_then(show_watermark),
         states: node.state.first().into_iter().flat_map(StateHandle::states).cloned().collect(),
         state_bytes: node.state.iter().map(StateHandle::bytes).sum(),
-        in_flight_records: node.in_flight.as_ref().map_or(0, |in_flight| in_flight.records),
+        in_flight_records,
         in_flight_bytes: node.in_flight.as_ref().map_or(0, |in_flight| in_flight.file.bytes),
         pending_commits: node.commits.len(),
         splits: splits.collect(),

@@ -117,10 +117,11 @@ impl Fit<'_> {
         if stored.state.is_empty() {
             return Ok(());
         }
-        // A new component may name its only input differently, and a new input may be added.
-        let still_keyed = |(input, key): (&String, &Vec<String>)| match today.keys.get(input) {
-            Some(now) => now == key,
-            None => today.keys.values().any(|now| now == key) || stored.keys.len() > 1,
+        // Inputs may be renamed, added or removed, as long as one keeps a stored key.
+        let shares_a_key =
+            today.keys.values().any(|now| stored.keys.values().any(|key| key == now));
+        let still_keyed = |(input, key): (&String, &Vec<String>)| {
+            today.keys.get(input).map_or(shares_a_key, |now| now == key)
         };
         if let Some((_, key)) = stored.keys.iter().find(|&entry| !still_keyed(entry)) {
             return undo(format!("has state under the key {key:?}, and now has another key"));
@@ -142,11 +143,11 @@ impl Fit<'_> {
             let new = declared.into_iter().flatten().find(|state| state.name == old.name);
             if let Some((why, remedy)) = conflict(old, new) {
                 let why = format!("has the stored state `{}`, {why}", old.name);
-                return Err(self.refuse(
-                    why,
-                    remedy,
-                    &format!("{}.{}", self.stored.name, old.name),
-                ));
+                let what = format!(
+                    "{0}, or keep the node's timers and other states with --drop-state {0}.{1}",
+                    self.stored.name, old.name
+                );
+                return Err(self.refuse(why, remedy, &what));
             }
         }
         Ok(())

@@ -71,6 +71,13 @@ impl Restored {
         Some(&self.manifest()?.nodes[self.matched(node)?.stored])
     }
 
+    /// The stored nodes that no node of the program takes over.
+    pub(crate) fn dropped(&self) -> impl Iterator<Item = &StoredNode> {
+        let is_taken = |index| self.matches.iter().flatten().any(|found| found.stored == index);
+        let stored = self.manifest().into_iter().flat_map(|manifest| &manifest.nodes);
+        stored.enumerate().filter_map(move |(index, node)| (!is_taken(index)).then_some(node))
+    }
+
     pub(crate) fn has_in_flight(&self, node: usize) -> bool {
         self.node(node).is_some_and(|stored| stored.in_flight.is_some())
     }

@@ -6,7 +6,7 @@ use super::StartFrom;
 use crate::Program;
 use crate::journal::Journal;
 use crate::restore::Restored;
-use crate::snapshot::Manifest;
+use crate::snapshot::{Manifest, StoredNode};
 use crate::topology::Topology;
 
 /// What the first attempt starts from. Says so if that repeats output.
@@ -84,17 +84,24 @@ pub(super) fn announce(
         ));
     };
     let nodes = || (0..program.job.nodes.len()).filter_map(|node| restored.node(node));
-    let in_flight = match nodes().flat_map(|node| &node.in_flight).map(|file| file.records).sum() {
-        0_u64 => String::new(),
-        1 => ", with 1 record in flight".to_owned(),
-        records => format!(", with {records} records in flight"),
+    let in_flight = match nodes().map(StoredNode::records_in_flight).sum() {
+        0 => String::new(),
+        count => format!(", with {} in flight", records(count)),
     };
     journal
         .info(format!("Resuming `{name}` from {address}, at parallelism {parallelism}{in_flight}"));
+    for node in restored.dropped().filter(|node| node.records_in_flight() > 0) {
+        let lost = records(node.records_in_flight());
+        journal.warn(format!("--drop-state discards {lost} in flight to `{}`", node.name));
+    }
     if restored.is_finished() && nodes().any(|node| !node.state.is_empty()) {
         journal.warn(format!(
             "{address} was taken after the end of input, where event time ended: its windows will \
              find every new record late"
         ));
     }
+}
+
+fn records(count: u64) -> String {
+    format!("{count} record{}", if count == 1 { "" } else { "s" })
 }

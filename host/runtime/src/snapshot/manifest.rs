@@ -136,6 +136,10 @@ impl StoredNode {
         }
     }
 
+    pub(crate) fn records_in_flight(&self) -> u64 {
+        self.in_flight.as_ref().map_or(0, |in_flight| in_flight.records)
+    }
+
     fn files(&self) -> impl Iterator<Item = &StoredFile> {
         let in_flight = self.in_flight.iter().map(|in_flight| &in_flight.file);
         self.state.iter().flat_map(StateHandle::files).chain(&self.component).chain(in_flight)

@@ -115,6 +115,34 @@ fn drop_state_of_one_state_keeps_the_others_and_the_timers() {
 }
 
 #[test]
+fn drop_state_counts_the_records_in_flight_that_it_discards() {
+    let rig = Rig::ledger();
+    rig.crash_with_records_in_flight("", &["ledger"]);
+    let discarded = number(&node(&rig.inspect_head(), "ledger")["in_flight_records"]);
+    let (oracle, ended) = rig.finish_beyond(&rig.head_path(), "--drop-state ledger");
+    ended.says(&[&format!("discards {discarded} record"), "in flight to `ledger`"]);
+    assert_eq!(rig.committed("entries").lines().count() + discarded as usize, oracle.ids.len());
+}
+
+#[test]
+fn another_window_size_is_refused_until_the_open_windows_are_dropped() {
+    let rig = stopped();
+    let (covered, written) =
+        (ids_read(&rig.inspect_head()), rig.committed("windows").lines().count());
+    let longer = "operators.window.config.size=300ms";
+    assert_refused(&rig, longer, 2, &["operator `window`", "--drop-state window,"]);
+
+    let mut ids = rig.finish(&format!("{longer} --drop-state window")).ids;
+    ids.retain(|id| covered.binary_search(id).is_err());
+    let expected = Oracle { window: 300, ..Oracle::new(ids) }.windows();
+    assert_same(
+        "windows",
+        by_key(rig.committed("windows").records().split_off(written)),
+        by_key(expected),
+    );
+}
+
+#[test]
 fn a_changed_key_is_refused() {
     let rig = stopped();
     assert_refused(

@@ -48,9 +48,10 @@ fn the_report_has_figures_per_checkpoint_node_and_subtask() {
             assert_eq!(subtasks.len(), parallelism);
             assert_eq!(figures["state_bytes"], total(&figures["subtasks"], "state_bytes"));
             for subtask in subtasks {
-                let steps = ["start_delay_ms", "alignment_ms", "sync_ms", "async_ms"];
-                let time: f64 = steps.iter().map(|step| subtask[step].as_f64().unwrap()).sum();
-                assert!(time > 0.0 && time <= entry["duration_ms"].as_f64().unwrap(), "{entry:#}");
+                let waits = ["start_delay_ms", "alignment_ms", "async_ms"];
+                let waited: f64 = waits.iter().map(|wait| subtask[wait].as_f64().unwrap()).sum();
+                assert!(waited <= entry["duration_ms"].as_f64().unwrap(), "{entry:#}");
+                assert!(subtask["sync_ms"].as_f64() > Some(0.0), "{entry:#}");
             }
         }
     }

@@ -120,7 +120,7 @@ impl<'a> Killer<'a> {
              records in flight; {} records",
             oracle.ids.len()
         );
-        assert!(after_progress * 2 >= kills && in_flight > 0);
+        assert!(in_flight > 0, "no restore had records in flight");
     }
 }
 

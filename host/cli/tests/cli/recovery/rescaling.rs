@@ -22,7 +22,7 @@ fn records_in_flight_move_up_and_down_from_unaligned_snapshots() {
         rig.crash_with_records_in_flight(&format!("parallelism={parallelism}"), &["ledger"]);
     }
     let (oracle, ended) = rig.finish_beyond(&rig.head_path(), "");
-    ended.says(&["records in flight"]);
+    ended.says(&["in flight"]);
     oracle.assert_exact(&rig);
 }
 

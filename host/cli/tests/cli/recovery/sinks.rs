@@ -50,14 +50,14 @@ fn a_checkpoint_that_did_not_complete_shows_nothing_after_two_restores() {
     let (completed, visible) = (rig.head(), rig.outputs());
     let covered = ids_read(&rig.inspect_head());
     for _ in 0..2 {
+        let earlier = rig.names_in("checkpoints/work");
         let mut process = rig.start(&format!("{PAUSED} checkpoints.interval=1h"));
-        process.wait_for("all sinks have recovered", |process| {
-            let is_clear = OUTPUTS.iter().all(|folder| rig.hidden_files(folder).is_empty());
-            is_clear
-                && process.log().contains("Resuming")
-                && !rig.names_in("checkpoints/work").is_empty()
+        // An attempt makes its working folder once its sinks have recovered.
+        process.wait_for("it runs", |_| {
+            rig.names_in("checkpoints/work").iter().any(|name| !earlier.contains(name))
         });
         process.kill();
+        assert!(OUTPUTS.iter().all(|folder| rig.hidden_files(folder).is_empty()));
         assert_eq!(rig.head(), completed);
         assert!(rig.outputs() == visible);
         assert_same("ids", ids_of(&rig.committed("entries").records()), covered.clone());
