@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::rig::{Rig, assert_same, by_key, ids_of, node, number};
+use super::rig::{Oracle, Rig, UNALIGNED, assert_same, by_key, ids_of, node, number, was_killed};
 use crate::support::wait_until;
 
 #[test]
@@ -143,4 +143,38 @@ fn one_split_has_one_reader_after_a_rescale_from_4_to_8_and_a_kill() {
         assert_eq!(node(&snapshot, "numbers")["splits"].as_array().unwrap().len(), 1);
     }
     rig.finish("parallelism=8").assert_exact(&rig);
+}
+
+/// `slow` is chained to the source whenever their parallelism is the same.
+const UNKEYED: &str = r#"
+sources.numbers = { type = "generator", parallelism = 2 }
+operators.slow = { use = LEDGER, input = "numbers", config = { relay = true, work = 50000 } }
+sinks.entries = { type = "file", input = "slow", path = "entries" }
+"#;
+
+#[test]
+fn records_in_flight_reach_a_node_that_would_now_be_chained() {
+    let rig = Rig::new(UNKEYED);
+    rig.crash_with_records_in_flight("parallelism=3", &["slow"]);
+    rig.crash_at("metadata:1", &format!("{UNALIGNED} checkpoints.interval=1ms"));
+    let ids = rig.finish("").ids;
+    assert_same("ids", ids_of(&rig.committed("entries").records()), ids);
+}
+
+/// Towards the end, the final watermark is itself in flight, and the last timers are firing.
+#[test]
+fn a_job_that_is_killed_and_rescaled_at_every_checkpoint_reaches_its_end() {
+    let rig = Rig::ledger();
+    let flags = format!("{UNALIGNED} checkpoints.interval=1ms sources.numbers.count=300");
+    let mut parallelisms = [3, 1, 4, 2].into_iter().cycle();
+    wait_until("it has finished", || {
+        let flags = format!("{flags} parallelism={}", parallelisms.next().unwrap());
+        let ended = rig.start_with(&flags, Some("metadata:2")).wait();
+        let has_finished = ended.status.success();
+        if !has_finished {
+            was_killed(ended);
+        }
+        has_finished
+    });
+    Oracle::new(0..300).assert_exact(&rig);
 }

@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use super::rig::{Oracle, PAUSED, Rig, UNALIGNED, ids_read, node, was_killed};
+use super::rig::{Oracle, PAUSED, Rig, UNALIGNED, assert_same, ids_of, ids_read, node, was_killed};
 
 const HOURLY: &str = "operators.window.config.size=1h";
 
@@ -103,4 +103,33 @@ fn starting_from_a_drained_snapshot_warns_that_event_time_has_ended() {
     ended.says(&["taken after the end of input", "late"]);
     let report = rig.report();
     assert_eq!(report["late"], report["records_in"]);
+}
+
+#[test]
+fn a_stop_right_after_a_restore_works_off_the_records_in_flight() {
+    let rig = Rig::ledger();
+    rig.crash_with_records_in_flight("", &["ledger"]);
+    let mut process = rig.start(&format!("{UNALIGNED} parallelism=3"));
+    process.wait_for("it restores", |process| process.log().contains("Resuming"));
+    process.stop().exits(0);
+    let read = ids_read(&rig.inspect_head());
+    assert_same("ids", ids_of(&rig.committed("entries").records()), read);
+    rig.finish("").assert_exact(&rig);
+}
+
+#[test]
+fn a_stop_does_not_wait_for_a_preload_and_commits_none_of_it() {
+    let rig = Rig::new(
+        r#"
+sources.numbers = { type = "generator", count = 500 }
+operators.relay = { use = LEDGER, inputs.input = { from = "numbers", preload = true, round_robin = true }, config.relay = true }
+sinks.entries = { type = "file", input = "relay", path = "entries" }
+"#,
+    );
+    let mut process = rig.start(PAUSED);
+    process.wait_for("it runs", |_| !rig.names_in("checkpoints/work").is_empty());
+    process.stop().exits(3);
+    assert_eq!((rig.head(), rig.committed_files("entries")), (None, 0));
+    rig.run("").exits(0);
+    assert_same("ids", ids_of(&rig.committed("entries").records()), (0..500).collect());
 }
