@@ -60,7 +60,13 @@ pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
     let signals = signals::catch().map_err(|error| Failure::io("cannot catch signals", &error))?;
     arguments.report.iter().try_for_each(|path| prepare_report(path))?;
     let (report, outcome) = match arguments.job.load() {
-        Ok(program) => run(arguments, program, signals),
+        Ok(program) => {
+            arguments
+                .report
+                .iter()
+                .try_for_each(|path| program.check_unread(path, "the report"))?;
+            run(arguments, program, signals)
+        }
         Err(error) => (Report::refused(error.to_string()), Err(error)),
     };
     let written = arguments.report.iter().try_for_each(|path| write_report(path, &report));

@@ -9,6 +9,8 @@ mod file;
 mod line_format;
 mod stdout;
 
+use std::path::PathBuf;
+
 use rillgate_model::job::Node;
 use rillgate_model::settings::JobError;
 use rillgate_model::{Failure, Records, Reject};
@@ -31,6 +33,11 @@ pub trait Sink: Send + Sync {
     /// Finds what would keep output from being written. Writes nothing.
     fn check(&self) -> Result<(), JobError> {
         Ok(())
+    }
+
+    /// A file such as it commits, if it writes files.
+    fn typical_file(&self) -> Option<PathBuf> {
+        None
     }
 
     /// Whether committed output of an earlier run is there.

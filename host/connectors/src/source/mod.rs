@@ -3,6 +3,8 @@
 mod file;
 mod generator;
 
+use std::path::Path;
+
 use rillgate_model::job::Node;
 use rillgate_model::settings::JobError;
 use rillgate_model::{Failure, Records, Reject};
@@ -68,6 +70,11 @@ pub trait Source: Send + Sync {
 
     /// Finds what would keep the input from being read, without reading all of it.
     fn check(&self, needs: &Needs) -> Result<(), JobError>;
+
+    /// Whether it would take `file` for input, if that were there.
+    fn would_read(&self, _file: &Path) -> bool {
+        false
+    }
 
     /// The restored splits, finished ones too, and then those for input not seen before, in
     /// reading order.

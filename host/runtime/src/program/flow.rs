@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rillgate_connectors::Needs;
 use rillgate_model::settings::JobError;
+use rillgate_storage::Address;
 
 use super::{Edge, Program};
 
@@ -73,4 +74,18 @@ pub(super) fn check_preloads(program: &Program) -> Result<(), JobError> {
         }
     }
     Ok(())
+}
+
+/// Refuses a cycle through the file system.
+pub(super) fn check_own_files(program: &Program) -> Result<(), JobError> {
+    for (node, sink) in program.sinks() {
+        let what = format!("the output of {}", program.node(node).title());
+        sink.typical_file().iter().try_for_each(|file| program.check_unread(file, &what))?;
+    }
+    match &program.checkpoints {
+        Address::Folder(folder) => {
+            program.check_unread(&folder.join("chk-1/metadata.json"), "the job's checkpoints")
+        }
+        _ => Ok(()),
+    }
 }

@@ -10,7 +10,7 @@ pub(crate) use edges::Edge;
 pub(crate) use operator::{Components, LoadedOperator};
 use rillgate_connectors::{Needs, Sink, Source};
 use rillgate_model::job::{ERRORS_OUTPUT, Job, Node, Role, SourceSettings, Upstream};
-use rillgate_model::settings::JobError;
+use rillgate_model::settings::{JobError, Setting};
 use rillgate_sandbox::Sandbox;
 use rillgate_storage::Address;
 
@@ -48,6 +48,7 @@ impl Program {
             program.edges.extend(edges);
         }
         flow::check_preloads(&program)?;
+        flow::check_own_files(&program)?;
         Ok(program)
     }
 
@@ -59,6 +60,17 @@ impl Program {
     /// Where its checkpoints are kept.
     pub fn checkpoints(&self) -> &Address {
         &self.checkpoints
+    }
+
+    /// Refuses a `file` of the job's own, called `what`, if a source would take it for input
+    /// when the job resumes.
+    pub fn check_unread(&self, file: &Path, what: &str) -> Result<(), JobError> {
+        let mut readers = self.sources().filter(|(_, source)| source.connector.would_read(file));
+        let Some(node) = readers.next().map(|(node, _)| self.node(node)) else { return Ok(()) };
+        let spot = node.settings.member("path").map_or(&node.spot, Setting::spot);
+        Err(spot
+            .error(format!("{} would read {what} as input", node.title()))
+            .help("write somewhere else, or narrow this path with a glob"))
     }
 
     /// Whether any sink has this `type`.

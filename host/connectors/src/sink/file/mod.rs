@@ -49,6 +49,11 @@ pub(super) fn sink(node: &Node, text_input: bool) -> Result<Box<dyn Sink>, JobEr
 }
 
 impl FileSink {
+    fn first_part(&self, owner: &str, attempt: u64, subtask: usize) -> Part {
+        let extension = self.format.extension().to_owned();
+        Part { owner: owner.to_owned(), attempt, subtask, sequence: 0, extension }
+    }
+
     /// The folder that holds or held the file of a pending commit, and its fate there.
     fn locate<'a>(&'a self, pending: &'a Pending) -> Result<(Folder<'a>, Fate), Failure> {
         match Folder(&self.path).fate(pending)? {
@@ -111,6 +116,10 @@ impl Sink for FileSink {
         }
     }
 
+    fn typical_file(&self) -> Option<PathBuf> {
+        Some(self.path.join(self.first_part("0", 0, 0).to_string()))
+    }
+
     fn has_output(&self) -> bool {
         let mut entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
         entries.any(|entry| entry.file_name().to_str().and_then(Part::parse).is_some())
@@ -131,8 +140,7 @@ impl Sink for FileSink {
         attempt: u64,
         subtask: usize,
     ) -> Result<Box<dyn SinkWriter>, Failure> {
-        let extension = self.format.extension().to_owned();
-        let first = Part { owner: owner.to_owned(), attempt, subtask, sequence: 0, extension };
+        let first = self.first_part(owner, attempt, subtask);
         Ok(Box::new(PartWriter::new(self.path.clone(), self.format, self.at_least_once, first)))
     }
 

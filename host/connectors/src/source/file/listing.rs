@@ -3,6 +3,7 @@
 //! Each file is named relative to a base folder, which is the part of the path before any
 //! wildcard. So the names stay the same when the data is moved.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -63,6 +64,14 @@ impl Location {
         Ok((base, names))
     }
 
+    /// Whether [`Self::list`] would have `file`, if that were there.
+    pub(super) fn would_list(&self, file: &Path) -> bool {
+        let (base, steps) = self.resolve();
+        real(file).strip_prefix(real(&base)).is_ok_and(|name| {
+            leads_to(&steps, &Vec::from_iter(name.iter().map(|part| part.to_string_lossy())))
+        })
+    }
+
     /// Why there is no file.
     pub(super) fn explain_none(&self) -> String {
         let path = self.path();
@@ -113,8 +122,7 @@ impl Search<'_> {
             self.visit(name, rest)?;
         }
         for entry in entries {
-            let text = entry.to_string_lossy();
-            if (!is_hidden(&text) || is_hidden(step)) && pattern.matches(&text) {
+            if takes(&pattern, &entry.to_string_lossy()) {
                 self.visit(&name.join(&entry), if any_depth { steps } else { rest })?;
             }
         }
@@ -138,6 +146,34 @@ impl Search<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a search by `steps` reaches the file whose name has these `parts`.
+fn leads_to(steps: &[String], parts: &[Cow<str>]) -> bool {
+    match (steps, parts) {
+        ([], _) => !parts.iter().any(|part| is_hidden(part)),
+        (_, []) => false,
+        ([step, rest @ ..], [part, deeper @ ..]) if step == "**" => {
+            leads_to(rest, parts) || !is_hidden(part) && leads_to(steps, deeper)
+        }
+        ([step, rest @ ..], [part, deeper @ ..]) => {
+            let matches = Pattern::new(step).is_ok_and(|pattern| takes(&pattern, part));
+            (step == part || matches) && leads_to(rest, deeper)
+        }
+    }
+}
+
+/// `path` without links and `..`, as far as it exists.
+fn real(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|known| {
+        Some(Path::new(".").join(known).canonicalize().ok()?.join(path.strip_prefix(known).ok()?))
+    });
+    resolved.unwrap_or_else(|| path.to_owned())
+}
+
+/// Only a pattern that starts as a hidden name does takes one.
+fn takes(pattern: &Pattern, name: &str) -> bool {
+    (!is_hidden(name) || is_hidden(pattern.as_str())) && pattern.matches(name)
 }
 
 fn is_pattern(text: &str) -> bool {

@@ -173,6 +173,10 @@ impl Source for FileSource {
         self.check_unused(Format::Json, &["layout"], &formats)
     }
 
+    fn would_read(&self, file: &Path) -> bool {
+        self.location.would_list(file)
+    }
+
     fn splits(&self, needs: &Needs, restored: Vec<Split>) -> Result<Vec<Split>, Failure> {
         self.line_counts.lock().clear();
         let (base, files) = self.location.list()?;
