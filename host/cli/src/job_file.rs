@@ -40,12 +40,18 @@ impl JobFile {
 }
 
 fn read(path: &Path) -> io::Result<Document> {
-    let mut text = String::new();
-    // A little more than the limit lets the parser see that it is passed.
-    File::open(path)?.take(MAX_JOB_BYTES as u64 + 4).read_to_string(&mut text)?;
+    let mut bytes = Vec::new();
+    // Enough for the parser to see that the limit is passed, also in UTF-16.
+    File::open(path)?.take(2 * MAX_JOB_BYTES as u64 + 8).read_to_end(&mut bytes)?;
+    // This follows a byte-order mark, such as PowerShell writes.
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+    if is_damaged && let Some(line) = text.lines().position(|line| line.contains('\u{fffd}')) {
+        let cause = format!("line {} is not UTF-8 text; save the file as UTF-8", line + 1);
+        return Err(io::Error::other(cause));
+    }
     Ok(Document {
         name: path.display().to_string(),
-        text: text.trim_start_matches('\u{feff}').to_owned(),
+        text: text.into_owned(),
         folder: std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default(),
     })
 }

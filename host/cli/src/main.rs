@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use commands::{build, check, inspect, run};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -34,6 +35,7 @@ enum Command {
 fn main() -> ExitCode {
     let Arguments { command } = Arguments::parse();
     terminal::show_library_warnings();
+    allow_more_open_files();
     let outcome = match command {
         Command::Run(arguments) => run::execute(&arguments),
         Command::Check(arguments) => check::execute(&arguments),
@@ -44,4 +46,11 @@ fn main() -> ExitCode {
         terminal::say(error::render(&error));
         error::exit_code(&error)
     })
+}
+
+/// Each stateful subtask holds a database open, and the usual soft limit is as low as 256 files.
+fn allow_more_open_files() {
+    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
+    // If this is refused, a job that runs out of files says so.
+    setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
 }

@@ -24,7 +24,7 @@ const MAX_DEPTH: usize = 64;
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 impl Setting {
-    /// Reads a job file: JSON if it opens with a brace, which TOML cannot, else TOML.
+    /// Reads a job file: JSON if it is named so or opens with a brace, else TOML.
     pub fn parse(mut document: Document) -> Result<Self, JobError> {
         if document.text.len() > MAX_JOB_BYTES {
             let name = &document.name;
@@ -37,7 +37,7 @@ impl Setting {
         }
         let reader = Reader { document: Arc::new(document), offset: 0 };
         let text = &reader.document.text;
-        if text.trim_start().starts_with('{') {
+        if reader.document.name.ends_with(".json") || text.trim_start().starts_with('{') {
             let mut parser = Jiter::new(text.as_bytes());
             let root = reader.json(&mut parser, 0)?;
             return reader.valid_json(parser.finish()).map(|()| root);
