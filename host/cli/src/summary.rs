@@ -18,7 +18,7 @@ pub(crate) fn lines(job: &Job, report: &Report) -> Vec<String> {
         );
     }
     let (run, all) = (report.totals, report.since_start);
-    if all != run {
+    if all != run && report.status != Status::Failed {
         lines.push(format!(
             "  since its first start: {} in, {} out, {} late, {} failed",
             HumanCount(all.records_in),
@@ -29,7 +29,7 @@ pub(crate) fn lines(job: &Job, report: &Report) -> Vec<String> {
     }
     let latest =
         report.checkpoints.iter().rfind(|entry| entry.status == CheckpointStatus::Completed);
-    if report.status == Status::Stopped
+    if report.status != Status::Finished
         && let Some(path) = latest.and_then(|entry| entry.path.as_ref())
     {
         lines.push(format!("  its latest checkpoint is {path}"));
@@ -46,11 +46,12 @@ fn headline(job: &Job, report: &Report) -> String {
     let with =
         |status| report.checkpoints.iter().filter(|entry| entry.status == status).count() as u64;
     let failed = with(CheckpointStatus::Failed);
-    let mut parts = vec![
-        format!("{} in", count(report.totals.records_in, "record")),
-        format!("{} out", HumanCount(report.totals.records_out)),
-        count(with(CheckpointStatus::Completed), "checkpoint"),
-    ];
+    let mut parts = vec![format!("{} in", count(report.totals.records_in, "record"))];
+    // What the sinks of a failed job wrote is not what they committed.
+    if report.status != Status::Failed {
+        parts.push(format!("{} out", HumanCount(report.totals.records_out)));
+    }
+    parts.push(count(with(CheckpointStatus::Completed), "checkpoint"));
     parts.extend((failed > 0).then(|| count(failed, "failed checkpoint")));
     parts.extend((report.restarts > 0).then(|| count(report.restarts.into(), "restart")));
     format!(

@@ -21,6 +21,7 @@ pub(crate) struct Arguments {
 pub(crate) fn execute(Arguments { dir }: &Arguments) -> Result<ExitCode, RunError> {
     let built = build_rust(dir, None).map_err(|error| match error {
         BuildError::NoPackage(_) => RunError::from(JobError::new(error.to_string())),
+        BuildError::Read { .. } if !dir.is_dir() => JobError::new(error.to_string()).into(),
         _ => Failure::permanent(error.to_string()).into(),
     })?;
     let path = dir.join(format!("{}.wasm", built.name.replace('-', "_")));

@@ -41,7 +41,7 @@ pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
     let snapshot = rillgate_runtime::check(program, &options, Terminal::new(false));
     let fits = snapshot
         .map_err(|error| error.redact(&job))?
-        .map(|address| format!(", and fits {address}"));
+        .map(|address| format!(", and fits {}", job.redact(&address)));
     let nodes = count(job.nodes.len() as u64, "node");
     super::print(format!("`{}` is a valid job of {nodes}{}", job.name, fits.unwrap_or_default()))
 }

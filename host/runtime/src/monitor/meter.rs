@@ -50,7 +50,7 @@ impl Meter {
         self.count(|counts| counts.errors += errors);
         let FirstError { title, journal, story: first } = &*self.first_error;
         first.get_or_init(|| {
-            journal.warn(format!("{title} set a record aside, and only counts the next: {story}"));
+            journal.warn(format!("{title} set a record aside; any more are only counted: {story}"));
             story
         });
     }

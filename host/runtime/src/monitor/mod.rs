@@ -146,7 +146,10 @@ impl Monitor {
     ) -> Report {
         self.fields.conclude();
         let job = &self.program.job;
-        let checkpoints = self.history.lock().iter().cloned().collect();
+        let mut checkpoints = Vec::from_iter(self.history.lock().iter().cloned());
+        for path in checkpoints.iter_mut().filter_map(|entry| entry.path.as_mut()) {
+            *path = job.redact(path);
+        }
         let nodes = self.nodes.lock();
         let reports = job.nodes.iter().zip(nodes.iter()).map(|(node, meters)| NodeReport {
             name: node.name.clone(),
