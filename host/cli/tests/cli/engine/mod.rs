@@ -1,0 +1,17 @@
+//! Jobs that run once: their results, and what they say of bad input.
+
+mod bad_guests;
+mod bad_records;
+mod commands;
+mod fixtures;
+mod flights;
+mod full_disk;
+mod graphs;
+mod job_files;
+mod keys;
+mod kills;
+mod numbering;
+mod secrets;
+mod signals;
+mod state;
+mod time;
