@@ -21,7 +21,12 @@ fn foreign_savepoint(site: &Site, id: usize) -> (Site, Snapshot) {
     let other = Site::memory().resume();
     let snapshot = checkpoints(&other, id);
     let savepoint = site.at(&site.outside.join("savepoint"));
-    let saved = crate::savepoint::save(&snapshot, &savepoint.place.address, &site.place.settings);
+    let saved = crate::savepoint::save(
+        &snapshot,
+        snapshot.body().clone(),
+        &savepoint.place.address,
+        &site.place.settings,
+    );
     (savepoint, saved.unwrap())
 }
 
