@@ -51,7 +51,7 @@ impl Pace {
             fixed_cost: 0.0,
             last: None,
             observations: 0,
-            step: 8,
+            step: 1,
         }
     }
 

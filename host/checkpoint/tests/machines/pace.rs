@@ -29,12 +29,12 @@ fn a_step_holds_2_ms_of_work_and_the_queues_20_ms() {
 fn steps_start_small_and_at_most_double_up_to_a_cap() {
     let mut pace = Pace::new(1);
     assert_eq!(pace.capacity(1).records, 0);
-    let steps = [(); 11].map(|()| {
+    let steps = [(); 14].map(|()| {
         let step = pace.step();
         work(&mut pace, 1, 0, 0);
         step
     });
-    assert_eq!(steps, [8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 4096]);
+    assert_eq!(steps, [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 4096]);
     assert_eq!(pace.capacity(1).records, 32 * 4096);
 }
 

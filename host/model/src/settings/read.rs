@@ -116,8 +116,9 @@ impl Setting {
         let chosen = choices.iter().find(|(word, _)| *word == given);
         chosen.map(|(_, value)| value.clone()).ok_or_else(|| {
             let words: Vec<&str> = choices.iter().map(|(word, _)| *word).collect();
-            self.error(format!("expected one of \"{}\"", words.join("\", \"")))
-                .suggest(&given, words)
+            let error = self.error(format!("expected one of \"{}\"", words.join("\", \"")));
+            let near = super::nearest(&given, words);
+            error.suggest(&given, near)
         })
     }
 

@@ -15,8 +15,9 @@ use std::time::Instant;
 
 use crossbeam_channel::Receiver;
 use output::Signature;
-use rillgate_checkpoint::InFlight;
+use rillgate_checkpoint::{Element, InFlight};
 use rillgate_model::Failure;
+use rillgate_model::time::END_OF_TIME;
 use rillgate_state::Memory;
 use rillgate_storage::{Attempt, Snapshot};
 pub(crate) use savepoint::write_savepoint;
@@ -67,7 +68,7 @@ impl Launch {
         let (reports, messages) = crossbeam_channel::unbounded();
         let backends = topology.tasks.iter().filter(|task| program.has_state(task.head)).count();
         let context = Context {
-            mailboxes: mailboxes(&program, &topology, &restored)?,
+            mailboxes: mailboxes(&program, &topology, &restored, &plans)?,
             memory: Memory::new(program.job.state.memory, backends),
             work_folder: WorkFolder::create(&scratch)?,
             started: Instant::now(),
@@ -125,6 +126,7 @@ fn mailboxes(
     program: &Program,
     topology: &Topology,
     restored: &Restored,
+    plans: &[Option<SourcePlan>],
 ) -> Result<Arc<[Mailbox]>, Failure> {
     let mut mailboxes = Vec::new();
     for &TaskId { head, .. } in topology.tasks.iter().filter(|task| task.subtask == 0) {
@@ -133,7 +135,15 @@ fn mailboxes(
             None => restore_inputs(program, topology, restored, head)?,
         };
         mailboxes.extend(inputs.into_iter().enumerate().map(|(subtask, input)| {
-            Mailbox::new(&topology.channels_into(program, TaskId { head, subtask }), input)
+            let channels = topology.channels_into(program, TaskId { head, subtask });
+            let mailbox = Mailbox::new(&channels, input);
+            for (number, channel) in channels.iter().enumerate() {
+                // Or what is late would depend on how soon a source without splits says so.
+                if plans[channel.sender].as_ref().is_some_and(SourcePlan::is_empty) {
+                    mailbox.push(number, Element::Watermark(END_OF_TIME));
+                }
+            }
+            mailbox
         }));
     }
     Ok(mailboxes.into())

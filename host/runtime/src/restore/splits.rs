@@ -14,16 +14,17 @@ pub(crate) fn assign_splits(
     needs: &Needs,
     restored: &[StoredSplit],
 ) -> Result<Vec<Vec<StoredSplit>>, Failure> {
-    let watermarks: HashMap<&str, i64> =
-        restored.iter().map(|split| (split.id.as_str(), split.watermark)).collect();
+    let by_id: HashMap<&str, &StoredSplit> =
+        restored.iter().map(|split| (split.id.as_str(), split)).collect();
     let known = restored.iter().map(|s| Split { id: s.id.clone(), position: s.position.clone() });
     let mut shares = vec![(0_u64, Vec::new()); needs.parallelism];
     for split in source.splits(needs, known.collect())? {
         let left = source.progress(&split).map_or(1, |p| p.total.saturating_sub(p.done));
-        let watermark = watermarks.get(split.id.as_str()).copied().unwrap_or(NO_TIME);
+        let stored = by_id.get(split.id.as_str());
+        let (watermark, records) = stored.map_or((NO_TIME, 0), |s| (s.watermark, s.records));
         if let Some((load, splits)) = shares.iter_mut().min_by_key(|(load, _)| *load) {
             *load = load.saturating_add(left);
-            splits.push(StoredSplit { id: split.id, position: split.position, watermark });
+            splits.push(StoredSplit { id: split.id, position: split.position, watermark, records });
         }
     }
     Ok(shares.into_iter().map(|(_, splits)| splits).collect())

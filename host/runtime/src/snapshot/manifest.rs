@@ -63,6 +63,8 @@ pub(crate) struct StoredSplit {
     pub(crate) id: String,
     pub(crate) position: Value,
     pub(crate) watermark: i64,
+    /// How many records have been read from it.
+    pub(crate) records: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -13,10 +13,15 @@ use super::{Context, INDEFINITELY, Inflow, Parcel, Step, wall_clock};
 /// The wall clock may be set while a task sleeps, so it looks at least this often.
 const LONGEST_TIMER_WAIT_MS: i64 = 1000;
 
+/// Timers that fire for so long after the end of input may well never stop.
+const LONG_ENDING: Duration = Duration::from_secs(30);
+
 pub(super) struct Consumer<'a> {
     context: &'a Context,
     task: usize,
     announced: Announced,
+    /// When to warn of timers that still fire, once the input has ended.
+    warn_at: Option<Duration>,
 }
 
 /// What a task's receivers last heard of its watermark.
@@ -45,7 +50,7 @@ impl Announced {
 
 impl<'a> Consumer<'a> {
     pub(super) fn new(context: &'a Context, task: usize) -> Self {
-        Self { context, task, announced: Announced::new() }
+        Self { context, task, announced: Announced::new(), warn_at: None }
     }
 
     pub(super) fn step(
@@ -57,6 +62,9 @@ impl<'a> Consumer<'a> {
         head.watermark = inflow.watermark;
         let fired = fire_due(head, Clock::Event, inflow.watermark, most)?;
         if fired > 0 {
+            if inflow.ended {
+                self.watch_ending(head);
+            }
             return Ok(Step::Worked(fired));
         }
         if inflow.ended {
@@ -80,6 +88,18 @@ impl<'a> Consumer<'a> {
         Ok(Step::Wait(next_timer.map_or(INDEFINITELY, |time| {
             Duration::from_millis(time.saturating_sub(now).clamp(0, LONGEST_TIMER_WAIT_MS) as u64)
         })))
+    }
+
+    fn watch_ending(&mut self, head: &Stage) {
+        let now = self.context.now();
+        if now > *self.warn_at.get_or_insert(now + LONG_ENDING) {
+            self.warn_at = Some(Duration::MAX);
+            self.context.journal.warn(format!(
+                "{} still fires timers {LONG_ENDING:?} after the end of its input. If each timer \
+                 sets another, the job never ends: set none once the watermark is the greatest time",
+                head.title
+            ));
+        }
     }
 
     /// Processes about `most` records of the next batch, and leaves its rest in the gate.

@@ -32,6 +32,9 @@ use crate::topology::TaskId;
 /// A wait that only the bell is meant to end.
 pub(crate) const INDEFINITELY: Duration = Duration::from_secs(3600);
 
+/// How long a busy task keeps back output that may be seen at once.
+const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
+
 /// Milliseconds since the Unix epoch.
 pub(crate) fn wall_clock() -> i64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
@@ -67,6 +70,7 @@ struct Task<'a> {
     feed: Feed<'a>,
     head: Stage,
     pace: Pace,
+    flushed: Duration,
 }
 
 /// Runs a task until its attempt is cancelled or it fails. A source brings its `plan`.
@@ -88,7 +92,7 @@ pub(crate) fn run(
         fan_out = fan_out.max(exchange.fan_out());
         true
     });
-    Task { context, number, feed, head, pace: Pace::new(fan_out) }.work()
+    Task { context, number, feed, head, pace: Pace::new(fan_out), flushed: Duration::ZERO }.work()
 }
 
 impl Task<'_> {
@@ -114,13 +118,16 @@ impl Task<'_> {
                 ready = true;
                 self.context.report(Message::Ready);
             }
+            if now > self.flushed + FLUSH_INTERVAL {
+                self.flush()?;
+            }
             if let Some(cut) = cut {
                 resting |= cut.barrier.halts;
                 self.snapshot(cut, now)?;
             } else if resting {
                 self.idle(deadline)?;
             } else if !self.head.all_exchanges(&mut |exchange| exchange.has_credit()) {
-                backpressured += mailbox.wait(deadline);
+                backpressured += self.idle(deadline)?;
             } else {
                 let start = Instant::now();
                 match self.step(inflow)? {
@@ -132,7 +139,7 @@ impl Task<'_> {
                             std::mem::take(&mut backpressured),
                         );
                     }
-                    Step::Wait(time) => self.idle(time.min(deadline))?,
+                    Step::Wait(time) => self.idle(time.min(deadline)).map(drop)?,
                     Step::Ended => {
                         resting = true;
                         self.head.signal(&Element::End);
@@ -151,13 +158,17 @@ impl Task<'_> {
         }
     }
 
-    fn idle(&mut self, time: Duration) -> Result<(), Failure> {
+    /// Waits for the bell, for at most `time`, and returns how long that took.
+    fn idle(&mut self, time: Duration) -> Result<Duration, Failure> {
+        self.flush().map(|()| self.context.mailboxes[self.number].wait(time))
+    }
+
+    fn flush(&mut self) -> Result<(), Failure> {
+        self.flushed = self.context.now();
         self.head.each_stage(&mut |stage| match &mut stage.work {
             Work::Sink(writer) => writer.flush(),
             _ => Ok(()),
-        })?;
-        self.context.mailboxes[self.number].wait(time);
-        Ok(())
+        })
     }
 
     /// Takes the task's part of a snapshot. The state is uploaded in the background.

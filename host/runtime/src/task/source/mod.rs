@@ -48,6 +48,10 @@ impl SourcePlan {
         };
         shares.into_iter().map(plan).collect()
     }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.splits.is_empty()
+    }
 }
 
 pub(super) struct Reader<'a> {
@@ -77,7 +81,7 @@ impl<'a> Reader<'a> {
         }
         Self {
             context,
-            splits: Splits::new(source.connector.as_ref(), plan.needs, plan.splits),
+            splits: Splits::new(source, plan.needs, plan.splits),
             stamper: Stamper::new(source, &mut head.outlets[0].extractor),
             valve,
             announced: Announced::new(),

@@ -2,6 +2,9 @@
 //!
 //! The split whose watermark is furthest behind goes first, so that no split runs far ahead of the
 //! others. Among equals, bounded splits are read one after another and endless ones in turn.
+//!
+//! The order in which splits interleave decides what is late. So where that can happen, bounded
+//! splits change over at fixed records, which depend on neither batch sizes nor restores.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
@@ -9,6 +12,7 @@ use std::time::{Duration, Instant};
 use rillgate_connectors::{Needs, Progress, Read, Source, Split, SplitReader};
 use rillgate_model::Failure;
 
+use crate::program::LoadedSource;
 use crate::snapshot::StoredSplit;
 
 /// How long a split that had nothing to read is left alone.
@@ -17,10 +21,17 @@ pub(super) const REST: Duration = Duration::from_millis(10);
 /// Each open reader holds a file and a buffer.
 const MAX_OPEN_READERS: usize = 64;
 
+/// A turn is about an eighth of what its split has read, within these bounds.
+const SHORTEST_TURN: u64 = 64;
+const LONGEST_TURN: u64 = 4096;
+
 pub(super) struct Splits<'a> {
     source: &'a dyn Source,
     needs: Needs,
     slots: Vec<Slot>,
+    has_fixed_turns: bool,
+    /// The splits whose turn is not over.
+    unfinished: VecDeque<usize>,
     /// By watermark, then turn, then number.
     ready: BTreeSet<(i64, u64, usize)>,
     /// The split that was read last, while its watermark may still change.
@@ -37,10 +48,26 @@ struct Slot {
     reader: Option<Box<dyn SplitReader>>,
     progress: Option<Progress>,
     watermark: i64,
+    records: u64,
     silent_since: Option<Instant>,
 }
 
 impl Slot {
+    /// How many records of its turn it has read, and how many the turn has.
+    fn turn(&self) -> (u64, u64) {
+        let length =
+            ((self.records + 1).next_power_of_two() / 16).clamp(SHORTEST_TURN, LONGEST_TURN);
+        (self.records % length, length)
+    }
+
+    fn is_mid_turn(&self) -> bool {
+        self.turn().0 > 0
+    }
+
+    fn is_read(&self) -> bool {
+        self.progress.is_some_and(|progress| progress.done >= progress.total)
+    }
+
     fn current(&self) -> Split {
         match &self.reader {
             Some(reader) => Split { id: self.split.id.clone(), position: reader.position() },
@@ -50,24 +77,52 @@ impl Slot {
 }
 
 impl<'a> Splits<'a> {
-    pub(super) fn new(source: &'a dyn Source, needs: Needs, stored: Vec<StoredSplit>) -> Self {
-        let ready = stored.iter().enumerate().map(|(index, s)| (s.watermark, 0, index)).collect();
-        let slots = stored.into_iter().map(|StoredSplit { id, position, watermark }| {
+    pub(super) fn new(source: &'a LoadedSource, needs: Needs, stored: Vec<StoredSplit>) -> Self {
+        let watermark_moves =
+            source.settings.time.as_ref().is_some_and(|time| time.max_delay.is_some());
+        let source = source.connector.as_ref();
+        let has_fixed_turns = watermark_moves && source.is_bounded() && stored.len() > 1;
+        let slots = stored.into_iter().map(|StoredSplit { id, position, watermark, records }| {
             let split = Split { id, position };
             Slot {
                 progress: source.progress(&split),
                 split,
                 reader: None,
                 watermark,
+                records,
                 silent_since: None,
             }
         });
+        let slots: Vec<Slot> = slots.collect();
+        let (mut unfinished, mut ready) = (VecDeque::new(), BTreeSet::new());
+        for (index, slot) in slots.iter().enumerate() {
+            if has_fixed_turns && slot.is_read() {
+                // It holds the watermark back until it has shown its end again.
+                unfinished.push_front(index);
+            } else if has_fixed_turns && slot.is_mid_turn() {
+                unfinished.push_back(index);
+            } else {
+                ready.insert((slot.watermark, 0, index));
+            }
+        }
         let (resting, open) = Default::default();
-        Self { source, needs, slots: slots.collect(), ready, current: None, resting, open, turn: 0 }
+        Self {
+            source,
+            needs,
+            slots,
+            has_fixed_turns,
+            unfinished,
+            ready,
+            current: None,
+            resting,
+            open,
+            turn: 0,
+        }
     }
 
     pub(super) fn have_ended(&self) -> bool {
-        self.ready.is_empty() && self.current.is_none() && self.resting.is_empty()
+        let waiting = self.unfinished.len() + self.ready.len() + self.resting.len();
+        waiting == 0 && self.current.is_none()
     }
 
     /// The split to read now, unless all are resting. [`Self::read`] must follow.
@@ -78,7 +133,7 @@ impl<'a> Splits<'a> {
             self.turn += u64::from(!self.source.is_bounded());
             self.ready.insert((self.slots[index].watermark, self.turn, index));
         }
-        self.ready.pop_first().map(|(_, _, index)| index)
+        self.unfinished.pop_front().or_else(|| self.ready.pop_first().map(|(_, _, index)| index))
     }
 
     pub(super) fn read(
@@ -91,13 +146,21 @@ impl<'a> Splits<'a> {
             Some(reader) => reader,
             None => self.open(index)?,
         };
-        let read = reader.read(most)?;
         let slot = &mut self.slots[index];
+        let (taken, length) = slot.turn();
+        let most = if self.has_fixed_turns { most.min((length - taken) as usize) } else { most };
+        let read = reader.read(most)?;
         slot.reader = Some(reader);
-        match read {
+        match &read {
             Read::Records(_) | Read::Rejected(_) => {
+                slot.records +=
+                    if let Read::Records(records) = &read { records.len() as u64 } else { 1 };
                 slot.silent_since = None;
-                self.current = Some(index);
+                if self.has_fixed_turns && slot.is_mid_turn() {
+                    self.unfinished.push_front(index);
+                } else {
+                    self.current = Some(index);
+                }
             }
             Read::Pending => {
                 slot.silent_since.get_or_insert(now);
@@ -124,7 +187,7 @@ impl<'a> Splits<'a> {
     pub(super) fn positions(&self) -> Vec<StoredSplit> {
         let stored = self.slots.iter().map(|slot| {
             let Split { id, position } = slot.current();
-            StoredSplit { id, position, watermark: slot.watermark }
+            StoredSplit { id, position, watermark: slot.watermark, records: slot.records }
         });
         stored.collect()
     }
