@@ -165,7 +165,8 @@ fn options(memory: &Memory) -> Result<Options, rocksdb::Error> {
     options.create_missing_column_families(true);
     options.set_max_background_jobs(4);
     options.set_max_file_opening_threads(1);
-    options.set_log_level(LogLevel::Warn);
+    // It warns of every ingested file, and its log would grow without end.
+    options.set_log_level(LogLevel::Error);
     options.set_stats_dump_period_sec(0);
     options.set_stats_persist_period_sec(0);
     Ok(options)
