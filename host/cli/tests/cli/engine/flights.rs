@@ -10,7 +10,7 @@ use crate::support::{Project, component, python, repository};
 const ORACLE: &str = "examples/flights/oracle.py";
 
 fn example(job: &str) -> Project {
-    Project::new(&fs::read_to_string(repository("examples/flights").join(job)).unwrap())
+    Project::new(&fs::read_to_string(repository("examples/flights").join(job)).expect("a job"))
 }
 
 #[test]

@@ -60,31 +60,41 @@ fn assert_windows(project: &Project, on_time: &[Event], late: &[Event]) {
     assert_eq!(sorted(windows), Vec::from_iter(expected));
 }
 
-#[test]
-fn what_is_late_follows_from_the_order_of_records_alone() {
+/// Runs the job on one file of `count` events that are out of order, and asserts that just those
+/// are late whose window a newer one before them has closed.
+#[track_caller]
+fn assert_late_by_position(count: i64, settings: &[&str]) {
     let mut random = fastrand::Rng::with_seed(7);
     let events =
-        Vec::from_iter((0..3000).map(|id| Event { id, millis: id * 50 - random.i64(0..3000) }));
+        Vec::from_iter((0..count).map(|id| Event { id, millis: id * 50 - random.i64(0..3000) }));
     let mut newest = events[0].millis;
     let (late, on_time): (Vec<Event>, Vec<Event>) = events.iter().partition(|event| {
         newest = newest.max(event.millis);
         event.window_start() + 1000 <= EPOCH + newest - 500
     });
-    assert!(late.len() > 500 && on_time.len() > 500);
+    assert!(late.len().min(on_time.len()) > events.len() / 6);
 
+    let project = with_witness(WINDOWS);
+    project.write("in/events.jsonl", lines(events.iter().map(|event| event.json())));
+    let ended =
+        project.run(&[set(settings), set(&["sources.events.time.max_delay=500ms"])].concat());
+    ended.exits(0).says(&[&format!("operator `count`: {} late records", late.len())]);
+    assert_windows(&project, &on_time, &late);
+}
+
+#[test]
+fn what_is_late_does_not_depend_on_batch_sizes() {
     // A rate cuts the input into batches of 5 ms.
-    let variants = [
-        ["parallelism=1", "sources.events.rate=1e9"],
-        ["parallelism=1", "sources.events.rate=3000"],
-        ["parallelism=2", "sources.events.rate=20000"],
-        ["parallelism=8", "sources.events.rate=1e9"],
-    ];
-    for [parallelism, rate] in variants {
-        let project = with_witness(WINDOWS);
-        project.write("in/events.jsonl", lines(events.iter().map(|event| event.json())));
-        let ended = project.run(&set(&[parallelism, rate, "sources.events.time.max_delay=500ms"]));
-        ended.exits(0).says(&["operator `count`: ", " late records"]);
-        assert_windows(&project, &on_time, &late);
+    for rate in ["1e9", "20000", "3000", "800"] {
+        assert_late_by_position(1500, &[&format!("sources.events.rate={rate}")]);
+    }
+}
+
+#[test]
+fn readers_without_a_split_never_hold_the_watermark_back() {
+    // The relay is chained to the readers, so most likely some start after the one with the file.
+    for _ in 0..3 {
+        assert_late_by_position(200, &["parallelism=8", "operators.relay.config.dawdles=true"]);
     }
 }
 

@@ -17,6 +17,9 @@ struct Config {
     /// What the commands `say` and `fail` quote.
     #[serde(default)]
     quotes: String,
+    /// Whether each instance takes its own time to open.
+    #[serde(default)]
+    dawdles: bool,
 }
 
 struct Witness {
@@ -30,6 +33,9 @@ impl Operator for Witness {
 
     fn open(setup: &mut Setup<Self>) -> Result<Self> {
         let config: Config = setup.config()?;
+        if config.dawdles {
+            mischief::dawdle();
+        }
         Ok(Self {
             role: Role::declare(config.role, setup),
             command: config.obeys.map(|field| setup.input().field(&field)),

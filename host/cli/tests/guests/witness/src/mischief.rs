@@ -4,6 +4,8 @@ use std::hint::black_box;
 
 use rillgate_sdk::{Context, Error, Level, Result};
 
+use self::bindings::wasi::clocks::monotonic_clock::{now, subscribe_duration};
+
 /// The SDK has no way to sleep, so this is as much of WASI as that takes.
 #[allow(unsafe_code, reason = "generated code implements the canonical ABI")]
 mod bindings {
@@ -18,6 +20,7 @@ mod bindings {
             package wasi:clocks@0.2.0 {
                 interface monotonic-clock {
                     use wasi:io/poll@0.2.0.{pollable};
+                    now: func() -> u64;
                     subscribe-duration: func(when: u64) -> pollable;
                 }
             }",
@@ -41,7 +44,7 @@ pub(crate) fn obey(cx: &Context, command: &str, quote: &str) -> Result<()> {
         ("sleep", seconds) => {
             cx.log(Level::Info, "falling asleep");
             let nanos = seconds.parse::<u64>()? * 1_000_000_000;
-            bindings::wasi::clocks::monotonic_clock::subscribe_duration(nanos).block();
+            subscribe_duration(nanos).block();
         }
         ("recurse", _) => _ = black_box(recurse(0)),
         ("grow", _) => loop {
@@ -50,6 +53,11 @@ pub(crate) fn obey(cx: &Context, command: &str, quote: &str) -> Result<()> {
         _ => return Err(Error::new(format!("there is no command `{command}`"))),
     }
     Ok(())
+}
+
+/// Sleeps for up to half a second, by the clock's last digits.
+pub(crate) fn dawdle() {
+    subscribe_duration(now() % 499 * 1_000_000).block();
 }
 
 #[inline(never)]
