@@ -10,7 +10,7 @@ use rillgate_model::Failure;
 use rillgate_storage::StorageError;
 
 pub(crate) fn storage_failure(error: StorageError) -> Failure {
-    if error.is_transient() || error.is_in_doubt() {
+    if error.is_transient() {
         Failure::transient(error.to_string())
     } else {
         Failure::permanent(error.to_string())

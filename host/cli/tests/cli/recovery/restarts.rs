@@ -4,7 +4,7 @@ use std::fs;
 
 use rustix::process::Signal;
 
-use super::rig::{Oracle, Rig, number};
+use super::rig::{Oracle, PAUSED, Rig, number};
 
 /// Every attempt fails at its first checkpoint, for a reason that might pass.
 const ALWAYS_FAILS: &str = "checkpoints.timeout=1ms checkpoints.tolerable_failures=0";
@@ -89,5 +89,19 @@ fn a_failure_that_would_recur_causes_no_restart() {
     let rig = Rig::ledger();
     // The operator cannot read its key as a number.
     rig.run("operators.ledger.key=['key','id']").exits(1).says(&["operator `ledger`"]);
+    assert_eq!(rig.report()["restarts"], 0);
+}
+
+/// Like a full disk, this makes a write to the log fail in a way that only a person can mend.
+#[test]
+fn a_log_that_cannot_be_written_causes_no_restart() {
+    let rig = Rig::ledger();
+    let flags = "checkpoints.interval=1h checkpoints.tolerable_failures=0 restart.delay=1ms";
+    let mut process = rig.start(&format!("{flags} {PAUSED}"));
+    process.wait_for("it runs", |_| !rig.names_in("checkpoints/work").is_empty());
+    fs::remove_dir_all(rig.path("checkpoints/log")).unwrap();
+    rig.write("checkpoints/log", "no folder");
+    process.signal(Signal::USR1);
+    process.wait().exits(1).says(&["checkpoints/log"]);
     assert_eq!(rig.report()["restarts"], 0);
 }
