@@ -31,6 +31,7 @@ pub(crate) fn lines(job: &Job, report: &Report) -> Vec<String> {
         report.checkpoints.iter().rfind(|entry| entry.status == CheckpointStatus::Completed);
     if report.status != Status::Finished
         && let Some(path) = latest.and_then(|entry| entry.path.as_ref())
+        && !path.starts_with("memory/")
     {
         lines.push(format!("  its latest checkpoint is {path}"));
     }

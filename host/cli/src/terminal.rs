@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rillgate_runtime::{Control, Level, Observer, Progress};
+use tracing_subscriber::fmt::format::debug_fn;
 
 const REDRAW: Duration = Duration::from_millis(200);
 const BAR_STEPS: u64 = 1000;
@@ -20,7 +21,10 @@ pub(crate) fn say(line: impl Display) {
 /// The storage and the connectors warn through `tracing`.
 pub(crate) fn show_library_warnings() {
     let lines = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN);
-    lines.without_time().with_target(false).with_writer(io::stderr).init();
+    let bare = lines.without_time().with_target(false).with_level(false);
+    bare.fmt_fields(debug_fn(|line, _, message| write!(line, "warning: {message:?}")))
+        .with_writer(io::stderr)
+        .init();
 }
 
 /// A job's log, above a line of progress.

@@ -7,9 +7,9 @@ use std::path::Path;
 use crate::address::Address;
 use crate::entry::Head;
 use crate::error::{Cause, Result, StorageError};
-use crate::log;
 use crate::place::Place;
 use crate::snapshot::Snapshot;
+use crate::{layout, log};
 
 /// Opens what `head` names, and checks that its files are all there.
 pub(crate) fn open_head(location: &Place, head: &Head) -> Result<Option<Snapshot>> {
@@ -76,4 +76,22 @@ pub(crate) fn with_way_out(error: StorageError, location: &Place, older_than: u6
                  `--from`, or start anew with `--fresh`. Either may repeat committed output"
             .into(),
     })
+}
+
+/// Whether the location vouches for a checkpoint, so that its absence is damage.
+pub(crate) fn is_retained(location: &Place, id: u64) -> bool {
+    log::read_newest(location).is_ok_and(|(_, entry)| entry.retained.contains(&id))
+}
+
+/// For a checkpoint that was mistyped, or has been collected.
+pub(crate) fn no_such_checkpoint(location: &Place, id: u64) -> StorageError {
+    let kept = location.checkpoint_folders().unwrap_or_default();
+    let names: Vec<String> =
+        kept.iter().rev().take(10).map(|&id| layout::checkpoint_folder(id)).collect();
+    let others = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    let wanted = location.show(&layout::checkpoint_folder(id));
+    StorageError::refused(format!(
+        "there is no checkpoint {wanted}; {} has {others}",
+        location.address
+    ))
 }

@@ -15,7 +15,7 @@ use crate::error::{Cause, Result, StorageError};
 use crate::file::{Measured, StoredFile};
 use crate::layout::{self, DATA, LOG, METADATA};
 use crate::place::Place;
-use crate::resume::with_way_out;
+use crate::resume::{is_retained, no_such_checkpoint, with_way_out};
 use crate::store::{S3Settings, copy};
 
 /// The two kinds of snapshot.
@@ -77,6 +77,9 @@ impl Snapshot {
         let file = folder.show(METADATA);
         let decoded = folder.read(METADATA).and_then(|bytes| Metadata::decode(&file, &bytes));
         let (metadata, checksum) = decoded.map_err(|error| match &checkpoint {
+            Some((location, id)) if error.is_missing() && !is_retained(location, *id) => {
+                no_such_checkpoint(location, *id)
+            }
             Some((location, id)) => with_way_out(error, location, *id),
             None => explain_absence(error, &folder),
         })?;

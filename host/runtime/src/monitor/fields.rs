@@ -42,7 +42,7 @@ impl Sighting {
 }
 
 /// What all subtasks have seen of the fields that each edge reads.
-pub(super) struct FieldNotes {
+pub(crate) struct FieldNotes {
     program: Arc<Program>,
     journal: Journal,
     edges: Mutex<Vec<EdgeNotes>>,
@@ -57,7 +57,7 @@ struct EdgeNotes {
 }
 
 impl FieldNotes {
-    pub(super) fn new(program: Arc<Program>, journal: Journal) -> Self {
+    pub(crate) fn new(program: Arc<Program>, journal: Journal) -> Self {
         let edges = program.edges.iter().map(|edge| EdgeNotes {
             records: 0,
             sample: Vec::new(),
@@ -67,7 +67,7 @@ impl FieldNotes {
     }
 
     /// Warns of every field that no record had, at the end of a run.
-    pub(super) fn conclude(&self) {
+    pub(crate) fn conclude(&self) {
         let edges = self.edges.lock();
         let used = edges.iter().enumerate().filter(|(_, notes)| notes.records > 0);
         used.for_each(|(edge, notes)| self.warn_of_absent(edge, notes));
@@ -156,7 +156,7 @@ pub(crate) struct FieldWatcher {
 }
 
 impl FieldWatcher {
-    pub(super) fn new(notes: Arc<FieldNotes>, edge: usize, columns: Vec<usize>) -> Self {
+    pub(crate) fn new(notes: Arc<FieldNotes>, edge: usize, columns: Vec<usize>) -> Self {
         Self { notes, edge, sightings: vec![Sighting::Absent; columns.len()], columns }
     }
 

@@ -11,8 +11,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use counts::Counts;
-use fields::FieldNotes;
-pub(crate) use fields::{FieldWatcher, similar_field};
+pub(crate) use fields::{FieldNotes, FieldWatcher, similar_field};
 pub(crate) use history::millis;
 pub use history::{CheckpointEntry, CheckpointKind, CheckpointStatus, NodeFigures, SubtaskFigures};
 use meter::FirstError;

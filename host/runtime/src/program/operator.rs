@@ -15,6 +15,7 @@ use rillgate_sandbox::{Component, MAX_COMPONENT_BYTES, Sandbox};
 pub(crate) struct Code {
     pub(crate) component: Component,
     pub(crate) bytes: Cow<'static, [u8]>,
+    pub(crate) is_stock: bool,
 }
 
 pub(crate) struct LoadedOperator {
@@ -85,7 +86,7 @@ impl<'a> Components<'a> {
         }
         let component = self.sandbox.compile(&bytes);
         let component = component.map_err(|error| setting.error(format!("{name}: {error}")))?;
-        let code = Arc::new(Code { component, bytes });
+        let code = Arc::new(Code { component, is_stock: matches!(bytes, Cow::Borrowed(_)), bytes });
         self.by_checksum.insert(checksum, code.clone());
         Ok(code)
     }

@@ -13,7 +13,6 @@ pub(super) fn match_nodes(
     manifest: &Manifest,
     dropped: &[String],
 ) -> Result<Vec<Option<Match>>, JobError> {
-    check_dropped(manifest, dropped)?;
     let mut matches: Vec<Option<Match>> = program.job.nodes.iter().map(|_| None).collect();
     for (index, stored) in manifest.nodes.iter().enumerate() {
         if dropped.contains(&stored.name) {
@@ -78,15 +77,17 @@ fn stored_states(stored: &StoredNode) -> impl Iterator<Item = &StateDescription>
     stored.state.first().into_iter().flat_map(|handle| handle.states())
 }
 
-fn check_dropped(manifest: &Manifest, dropped: &[String]) -> Result<(), JobError> {
+pub(super) fn check_dropped(manifest: &Manifest, dropped: &[String]) -> Result<(), JobError> {
     let mut valid = Vec::new();
     for stored in &manifest.nodes {
         valid.push(stored.name.clone());
         valid.extend(stored_states(stored).map(|state| format!("{}.{}", stored.name, state.name)));
     }
     match dropped.iter().find(|name| !valid.contains(name)) {
-        Some(name) => Err(JobError::new(format!("it has no `{name}` for --drop-state to drop"))
-            .suggest(name, valid.iter().map(String::as_str))),
+        Some(name) => {
+            Err(JobError::new(format!("the snapshot has no `{name}` for --drop-state to drop"))
+                .suggest(name, valid.iter().map(String::as_str)))
+        }
         None => Ok(()),
     }
 }
@@ -137,12 +138,16 @@ impl Fit<'_> {
     }
 
     fn check_states(&self, dropped: &[String]) -> Result<(), JobError> {
-        let declared =
-            self.program.operator(self.heir).map(|operator| &operator.description.states);
+        let operator = self.program.operator(self.heir);
+        let declared = operator.map(|operator| &operator.description.states);
         for old in stored_states(self.stored).filter(|state| !dropped.contains(&state.name)) {
             let new = declared.into_iter().flatten().find(|state| state.name == old.name);
             if let Some((why, remedy)) = conflict(old, new) {
                 let why = format!("has the stored state `{}`, {why}", old.name);
+                if operator.is_some_and(|operator| operator.code.is_stock) {
+                    // Its states go together, and a user cannot give it a migration.
+                    return Err(self.refuse(why, "undo the change", &self.stored.name));
+                }
                 let what = format!(
                     "{0}, or keep the node's timers and other states with --drop-state {0}.{1}",
                     self.stored.name, old.name

@@ -40,9 +40,15 @@ impl Restored {
         manifest: Manifest,
         dropped: &[String],
     ) -> Result<Self, JobError> {
+        fit::check_dropped(&manifest, dropped)?;
         let matches = fit::match_nodes(program, &manifest, dropped).map_err(|mut error| {
             error.message =
                 format!("{} does not fit the job: {}", snapshot.address(), error.message);
+            error.help = Some(match error.help {
+                Some(help) if !manifest.finished => format!("{help}. --fresh starts the whole job anew"),
+                Some(help) => format!("the job had read all its input, so only --fresh gives the changed job's results. To go on from its end, {help}"),
+                None => "--fresh starts the whole job anew".to_owned(),
+            });
             error
         })?;
         Ok(Self { source: Some((snapshot, manifest)), matches })
@@ -76,6 +82,11 @@ impl Restored {
         let is_taken = |index| self.matches.iter().flatten().any(|found| found.stored == index);
         let stored = self.manifest().into_iter().flat_map(|manifest| &manifest.nodes);
         stored.enumerate().filter_map(move |(index, node)| (!is_taken(index)).then_some(node))
+    }
+
+    /// Whether a source starts from the beginning of its input.
+    pub(crate) fn starts_unread(&self, node: usize) -> bool {
+        self.node(node).is_none_or(|stored| stored.splits.is_empty())
     }
 
     pub(crate) fn has_in_flight(&self, node: usize) -> bool {

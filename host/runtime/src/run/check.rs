@@ -6,7 +6,7 @@ use rillgate_model::settings::JobError;
 use rillgate_state::Memory;
 use rillgate_storage::{Location, Snapshot};
 
-use super::{RunError, RunOptions, StartFrom};
+use super::{RunError, RunOptions, StartFrom, sample};
 use crate::Program;
 use crate::journal::{Journal, Observer};
 use crate::restore::{Restored, StateOpener};
@@ -23,6 +23,10 @@ pub fn check(
 ) -> Result<Option<String>, RunError> {
     let program = Arc::new(program);
     let (restored, topology) = preflight(&program, options)?;
+    let journal = &Journal::new(program.clone(), observer);
+    for (node, _) in program.sources().filter(|&(node, _)| restored.starts_unread(node)) {
+        sample::check_fields(&program, journal, node)?;
+    }
     let Some(snapshot) = restored.snapshot() else { return Ok(None) };
     snapshot.verify()?;
     let opener = StateOpener {
@@ -33,7 +37,7 @@ pub fn check(
             &program.job.state.dir.clone().unwrap_or_else(std::env::temp_dir),
         )?,
         memory: &Memory::new(program.job.state.memory, 1),
-        journal: &Journal::new(program.clone(), observer),
+        journal,
         reuse_files: false,
     };
     for task in topology.tasks.iter().filter(|task| program.has_state(task.head)) {
@@ -49,7 +53,7 @@ pub(super) fn preflight(
     options: &RunOptions,
 ) -> Result<(Restored, Topology), RunError> {
     let snapshot = match &options.start {
-        StartFrom::Latest => Location::peek(&program.checkpoints)?,
+        StartFrom::Latest => own_latest(program)?,
         StartFrom::Fresh => None,
         StartFrom::Snapshot(address) => {
             Some(Snapshot::open(address).map_err(RunError::of_argument)?)
@@ -57,8 +61,7 @@ pub(super) fn preflight(
     };
     let (restored, topology) = plan(program, snapshot, &options.drop_state)?;
     // Input that has been read may be gone.
-    let unread = |node: usize| restored.node(node).is_none_or(|stored| stored.splits.is_empty());
-    for (node, source) in program.sources().filter(|&(node, _)| unread(node)) {
+    for (node, source) in program.sources().filter(|&(node, _)| restored.starts_unread(node)) {
         source.connector.check(&program.needs(node, topology.parallelism[node]))?;
     }
     program.sinks().try_for_each(|(_, sink)| sink.check())?;
@@ -70,6 +73,23 @@ pub(super) fn preflight(
         return Err(error.help("leave it out").into());
     }
     Ok((restored, topology))
+}
+
+/// The location's latest checkpoint, unless a copied job file has led to another job's.
+fn own_latest(program: &Program) -> Result<Option<Snapshot>, RunError> {
+    let Some(snapshot) = Location::peek(&program.checkpoints)? else { return Ok(None) };
+    let (stored, name) = (Manifest::of(&snapshot)?.job.name, &program.job.name);
+    if stored != *name {
+        let error = JobError::new(format!(
+            "{} holds the checkpoints of the job `{stored}`",
+            program.checkpoints
+        ));
+        return Err(error.help(format!(
+            "give `{name}` its own `checkpoints.dir` or, if it is that job renamed, run it once with --from {}",
+            snapshot.address()
+        )).into());
+    }
+    Ok(Some(snapshot))
 }
 
 /// Lays the program out for an attempt that starts from `snapshot`.

@@ -1,7 +1,9 @@
 //! A job's life cycle within one process: one attempt after another, until it ends.
 
+mod changes;
 mod check;
 mod options;
+mod sample;
 mod start;
 
 use std::path::PathBuf;
@@ -67,19 +69,14 @@ impl Run {
     }
 
     fn run_attempts(&mut self) -> Result<Status, RunError> {
-        let (first, _) = check::preflight(&self.program, &self.options)?;
-        if let (StartFrom::Snapshot(_), Some(snapshot)) = (&self.options.start, first.snapshot()) {
+        let first = check::preflight(&self.program, &self.options)?.0.snapshot().cloned();
+        if let (StartFrom::Snapshot(_), Some(snapshot)) = (&self.options.start, &first) {
             // Damage must show before the latest checkpoint is abandoned for it.
             snapshot.verify()?;
         }
         let location = Location::acquire(&self.program.checkpoints)?;
-        let mut start = start::choose(
-            &self.program,
-            &location,
-            &self.journal,
-            &self.options.start,
-            first.snapshot(),
-        );
+        let mut start =
+            start::choose(&self.program, &location, &self.journal, &self.options.start, first);
         let mut signature = Signature::new(&self.program.checkpoints);
         let mut strategy = Restarts::new(self.program.job.restart);
         let began = Instant::now();
@@ -170,6 +167,8 @@ impl Run {
             program.job.name,
             restored.snapshot().map(Snapshot::address).unwrap_or_default()
         ));
+        changes::tell_changed_settings(program, &self.journal, restored);
+        changes::warn_of_unread_input(program, &self.journal, restored);
         Ok(())
     }
 

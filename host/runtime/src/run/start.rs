@@ -2,7 +2,7 @@
 
 use rillgate_storage::{Location, Snapshot, Start};
 
-use super::StartFrom;
+use super::{StartFrom, changes};
 use crate::Program;
 use crate::journal::Journal;
 use crate::restore::Restored;
@@ -15,11 +15,11 @@ pub(super) fn choose(
     location: &Location,
     journal: &Journal,
     wanted: &StartFrom,
-    snapshot: Option<&Snapshot>,
+    snapshot: Option<Snapshot>,
 ) -> Start {
     // A latest checkpoint that cannot be read is the very reason for some rewinds.
     let abandoned = || location.latest().ok().flatten();
-    let (start, abandoned) = match (wanted, snapshot) {
+    let (start, abandoned) = match (wanted, &snapshot) {
         (StartFrom::Latest, Some(_)) => return Start::Latest,
         (StartFrom::Latest, None) => (Start::Latest, None),
         (_, Some(snapshot)) => (Start::From(snapshot.clone()), abandoned()),
@@ -33,7 +33,7 @@ pub(super) fn choose(
             (latest.id(), latest.files()) == (snapshot.id(), snapshot.files())
         })
     };
-    let repeated = match snapshot {
+    let repeated = match &snapshot {
         Some(snapshot) if is_latest(snapshot) => return start,
         Some(_) => "what was committed after the snapshot",
         None => "it",
@@ -90,14 +90,17 @@ pub(super) fn announce(
     };
     journal
         .info(format!("Resuming `{name}` from {address}, at parallelism {parallelism}{in_flight}"));
+    changes::tell_changed_settings(program, journal, restored);
     for node in restored.dropped().filter(|node| node.records_in_flight() > 0) {
         let lost = records(node.records_in_flight());
         journal.warn(format!("--drop-state discards {lost} in flight to `{}`", node.name));
     }
-    if restored.is_finished() && nodes().any(|node| !node.state.is_empty()) {
+    if restored.is_finished() {
+        let has_state = nodes().any(|node| !node.state.is_empty());
+        let late = if has_state { ", and its windows will find every new record late" } else { "" };
         journal.warn(format!(
-            "{address} was taken after the end of input, where event time ended: its windows will \
-             find every new record late"
+            "{address} was taken after the end of input: only new input is read{late}. --fresh \
+             reads all of it again"
         ));
     }
 }

@@ -49,7 +49,7 @@ fn what_is_not_a_snapshot_is_explained() {
     site.put("copy/metadata.json", site.place.read("chk-2/metadata.json").unwrap());
     for (path, says) in [
         ("job", ["is a checkpoint location", "job/chk-2"]),
-        ("job/chk-9", ["chk-9/metadata.json is missing", "job/chk-2"]),
+        ("job/chk-9", ["there is no checkpoint", "job has chk-2, chk-1"]),
         ("job/chk-2/metadata.json", ["is a file", "chk-N"]),
         ("job/copy", ["not named chk-2", "savepoint"]),
         ("absent", ["no snapshot at", "absent"]),

@@ -8,9 +8,11 @@ mod number;
 mod ordered;
 mod sum;
 
+use std::sync::Once;
+
 use rillgate_sdk::binary::Reader;
 use rillgate_sdk::window::Aggregate;
-use rillgate_sdk::{Codec, Context, Error, Field, FieldId, InputSetup, Result};
+use rillgate_sdk::{Codec, Context, Error, Field, FieldId, InputSetup, Level, Result};
 
 pub(crate) use self::accumulator::Accumulator;
 pub(crate) use self::call::Call;
@@ -54,9 +56,15 @@ impl Aggregate for Aggregates {
             // `count()` counts a constant, as in SQL.
             match field.map_or(Ok(Field::Int(1)), |field| cx.field(field))? {
                 Field::Absent | Field::Null => {}
-                value => accumulator
-                    .add(time, value)
-                    .map_err(|error| error.context(format_args!("cannot compute {call}")))?,
+                value => {
+                    if let (Field::String(text), Accumulator::Min(_) | Accumulator::Max(_)) =
+                        (value, &*accumulator)
+                    {
+                        warn_once_if_numeric(cx, call, text);
+                    }
+                    let added = accumulator.add(time, value);
+                    added.map_err(|error| error.context(format_args!("cannot compute {call}")))?;
+                }
             }
         }
         Ok(())
@@ -89,6 +97,19 @@ impl Codec<Vec<Accumulator>> for Aggregates {
             accumulators.push(Accumulator::decode(call.function, &mut reader)?);
         }
         Ok(accumulators)
+    }
+}
+
+/// As text, "93" is greater than "120", which is rarely what was meant.
+fn warn_once_if_numeric(cx: &Context, call: &Call, text: &str) {
+    static WARNED: Once = Once::new();
+    if !WARNED.is_completed() && text.parse().is_ok_and(f64::is_finite) {
+        WARNED.call_once(|| {
+            cx.log(Level::Warn, format_args!(
+                "{call} compares the text {text:?} letter by letter; if it comes from CSV and is a \
+                 number, list it in the source's `types` as \"int\" or \"float\""
+            ));
+        });
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::fixtures::{by_subtask, ids, integer, lines, node_report, pairs, set, with_witness};
+use crate::support::{Project, component};
 
 #[test]
 fn fan_out_merge_and_side_outputs_deliver_each_record_once() {
@@ -153,4 +154,20 @@ fn named_inputs_with_one_key_share_its_state() {
         "operators.price.inputs.prices={ from = 'prices', key = 'item', preload = true }",
         "operators.price.inputs.orders={ from = 'orders', key = 'item' }",
     ]);
+}
+
+#[test]
+fn at_least_once_output_shows_while_its_task_is_never_idle() {
+    let project = Project::new(&format!(
+        r#"
+        name = "busy"
+        parallelism = 1
+        checkpoints = {{ dir = "memory", interval = "1h" }}
+        sources.records.type = "generator"
+        operators.slow = {{ use = {:?}, input = "records", config.micros = 300000 }}
+        sinks.out = {{ type = "file", input = "slow", path = "out", delivery = "at-least-once" }}
+        "#,
+        component("bench/operators/burn")
+    ));
+    project.start(&[]).wait_for("a line shows", |_| project.committed("out").lines().count() > 0);
 }

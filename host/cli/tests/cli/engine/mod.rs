@@ -15,3 +15,4 @@ mod secrets;
 mod signals;
 mod state;
 mod time;
+mod warnings;

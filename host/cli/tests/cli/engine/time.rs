@@ -99,6 +99,32 @@ fn readers_without_a_split_never_hold_the_watermark_back() {
 }
 
 #[test]
+fn two_files_of_one_subtask_make_the_same_records_late_at_any_pace_and_across_stops() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let events =
+        Vec::from_iter((0..3000).map(|id| Event { id, millis: id * 50 - random.i64(0..3000) }));
+    let late = |rate: &str, stops: usize| {
+        let project = with_witness(WINDOWS);
+        for file in 0..2 {
+            let own = events.iter().filter(|event| event.id % 2 == file);
+            project.write(&format!("in/{file}.jsonl"), lines(own.map(|event| event.json())));
+        }
+        for _ in 0..stops {
+            let before = project.committed("late");
+            let mut process = project.start(&set(&["parallelism=1", "sources.events.rate=200"]));
+            process.wait_for("more is late", |_| project.committed("late") != before);
+            process.stop().exits(3);
+        }
+        project.run(&set(&["parallelism=1", rate])).exits(0);
+        ids(&project, "late")
+    };
+    let at_full_speed = late("sources.events.rate=1e9", 0);
+    assert!(at_full_speed.len() > 300, "{}", at_full_speed.len());
+    assert_eq!(late("sources.events.rate=3000", 0), at_full_speed);
+    assert_eq!(late("sources.events.rate=20000", 2), at_full_speed);
+}
+
+#[test]
 fn a_bounded_source_without_max_delay_has_no_late_records() {
     let project = with_witness(&WINDOWS.replace(r#", max_delay = "0s""#, ""));
     let events = Vec::from_iter((0..3000).map(|id| Event { id, millis: -id * 70 }));

@@ -130,7 +130,7 @@ fn another_window_size_is_refused_until_the_open_windows_are_dropped() {
     let (covered, written) =
         (ids_read(&rig.inspect_head()), rig.committed("windows").lines().count());
     let longer = "operators.window.config.size=300ms";
-    assert_refused(&rig, longer, 2, &["operator `window`", "--drop-state window,"]);
+    assert_refused(&rig, longer, 2, &["operator `window`", "--drop-state window."]);
 
     let mut ids = rig.finish(&format!("{longer} --drop-state window")).ids;
     ids.retain(|id| covered.binary_search(id).is_err());

@@ -14,7 +14,7 @@ use rillgate_model::Failure;
 use rillgate_model::settings::{JobError, Setting};
 
 /// The most files of one source.
-const MAX_FILES: usize = 1_000_000;
+const MAX_FILES: usize = 200_000;
 
 /// A source's `path`.
 pub(super) struct Location {

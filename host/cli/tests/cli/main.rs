@@ -1,0 +1,5 @@
+//! Tests that run the real `rillgate` program on real files, components and servers.
+
+mod engine;
+mod recovery;
+mod support;
