@@ -4,6 +4,7 @@ mod commands;
 mod error;
 mod job_file;
 mod signals;
+mod start_flags;
 mod summary;
 mod terminal;
 

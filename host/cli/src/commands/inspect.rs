@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use bytesize::ByteSize;
 use indicatif::HumanCount;
 use rillgate_runtime::{
-    Address, KeyState, NodeSummary, RunError, SnapshotKind, SnapshotSummary, inspect, inspect_key,
+    Address, Counts, KeyState, NodeSummary, RunError, SnapshotKind, SnapshotSummary, inspect,
+    inspect_key,
 };
 use serde_json::json;
 
@@ -66,52 +67,36 @@ fn summary_lines(summary: &SnapshotSummary) -> Vec<String> {
 }
 
 fn node_lines(node: &NodeSummary) -> Vec<String> {
-    let counts = &node.counts;
-    let [records_in, out, late, failed] =
-        [counts.records_in, counts.records_out, counts.late, counts.errors].map(HumanCount);
-    let mut facts =
-        vec![("records", format!("{records_in} in, {out} out, {late} late, {failed} failed"))];
-    facts.extend(node.watermark.clone().map(|watermark| ("watermark", watermark)));
+    let mut lines =
+        vec![format!("\n{}: {}, parallelism {}", node.name, node.kind, node.parallelism)];
+    let mut add = |label: &str, fact: &str| lines.push(format!("  {label:<10} {fact}"));
+    let Counts { records_in, records_out, late, errors, .. } = node.counts;
+    let [records_in, out, late, failed] = [records_in, records_out, late, errors].map(HumanCount);
+    add("records", &format!("{records_in} in, {out} out, {late} late, {failed} failed"));
+    if let Some(watermark) = &node.watermark {
+        add("watermark", watermark);
+    }
     if node.state_bytes > 0 {
-        let states = node.states.iter().map(|state| {
-            format!(
-                ", {} ({}, version {})",
-                json!(state.name),
-                format!("{:?}", state.kind).to_lowercase(),
-                state.version
-            )
-        });
-        facts.push((
-            "state",
-            format!("{}{}", ByteSize(node.state_bytes), String::from_iter(states)),
-        ));
+        let mut parts = vec![ByteSize(node.state_bytes).to_string()];
+        for state in &node.states {
+            let kind = format!("{:?}", state.kind).to_lowercase();
+            parts.push(format!("{} ({kind}, version {})", json!(state.name), state.version));
+        }
+        add("state", &parts.join(", "));
     }
     if node.in_flight_records > 0 {
-        facts.push((
-            "in flight",
-            format!(
-                "{}, {}",
-                count(node.in_flight_records, "record"),
-                ByteSize(node.in_flight_bytes)
-            ),
-        ));
+        let records = count(node.in_flight_records, "record");
+        add("in flight", &format!("{records}, {}", ByteSize(node.in_flight_bytes)));
     }
     if node.pending_commits > 0 {
-        facts.push(("pending", count(node.pending_commits as u64, "commit")));
+        add("pending", &count(node.pending_commits as u64, "commit"));
     }
-    facts.extend(node.splits.iter().map(|split| {
-        let watermark =
-            split.watermark.as_ref().map(|watermark| format!(", watermark {watermark}"));
-        (
-            "split",
-            format!("{} at {}{}", json!(split.id), split.position, watermark.unwrap_or_default()),
-        )
-    }));
-    let title = format!("\n{}: {}, parallelism {}", node.name, node.kind, node.parallelism);
-    [title]
-        .into_iter()
-        .chain(facts.into_iter().map(|(label, fact)| format!("  {label:<10} {fact}")))
-        .collect()
+    for split in &node.splits {
+        let watermark = split.watermark.as_ref().map(|time| format!(", watermark {time}"));
+        let watermark = watermark.unwrap_or_default();
+        add("split", &format!("{} at {}{watermark}", json!(split.id), split.position));
+    }
+    lines
 }
 
 fn key_lines(nodes: &[KeyState]) -> Vec<String> {

@@ -23,6 +23,6 @@ fn print(text: String) -> Result<ExitCode, RunError> {
 }
 
 /// Reads an argument that names a snapshot.
-fn address(text: &str) -> Result<Address, String> {
+pub(crate) fn address(text: &str) -> Result<Address, String> {
     Address::parse(text, Path::new("")).map_err(|error| error.to_string())
 }

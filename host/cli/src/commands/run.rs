@@ -7,9 +7,10 @@ use std::process::ExitCode;
 
 use rillgate_model::Failure;
 use rillgate_model::settings::JobError;
-use rillgate_runtime::{Address, Program, Report, Run, RunError, RunOptions, StartFrom, Status};
+use rillgate_runtime::{Address, Program, Report, Run, RunError, RunOptions, Status};
 
 use crate::job_file::JobFile;
+use crate::start_flags::StartFlags;
 use crate::terminal::{self, Terminal};
 use crate::{signals, summary};
 
@@ -27,17 +28,8 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     job: JobFile,
 
-    /// Starts from this checkpoint (a chk-N folder) or savepoint
-    #[arg(long, value_name = "SNAPSHOT", value_parser = super::address)]
-    from: Option<Address>,
-
-    /// Starts anew, whatever checkpoints there are; deletes no output
-    #[arg(long, conflicts_with_all = ["from", "drop_state"])]
-    fresh: bool,
-
-    /// Discards what is stored for a node, or for one state as NODE.STATE; may be repeated
-    #[arg(long, value_name = "NODE")]
-    drop_state: Vec<String>,
+    #[command(flatten)]
+    start: StartFlags,
 
     /// Writes a savepoint to this new folder or s3:// address when the job stops or finishes
     #[arg(long, value_name = "DIR", value_parser = super::address)]
@@ -78,16 +70,8 @@ fn run(
     program: Program,
     signals: signals::Caught,
 ) -> (Report, Result<ExitCode, RunError>) {
-    let start = match &arguments.from {
-        Some(snapshot) => StartFrom::Snapshot(snapshot.clone()),
-        None if arguments.fresh => StartFrom::Fresh,
-        None => StartFrom::Latest,
-    };
-    let options = RunOptions {
-        start,
-        drop_state: arguments.drop_state.clone(),
-        savepoint: arguments.savepoint.clone(),
-    };
+    let options =
+        RunOptions { savepoint: arguments.savepoint.clone(), ..arguments.start.options() };
     let (job, is_bounded) = (program.job().clone(), program.is_bounded());
     let prints_results = program.has_sink_of_type("stdout") && io::stdout().is_terminal();
 
