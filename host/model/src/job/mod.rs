@@ -108,6 +108,11 @@ impl Job {
     pub fn redact(&self, text: &str) -> String {
         self.secrets.redact(text)
     }
+
+    /// `error` without the job's secrets, in its message or its help.
+    pub fn redact_error(&self, error: JobError) -> JobError {
+        self.secrets.redact_error(error)
+    }
 }
 
 fn read_parallelism(setting: &Setting) -> Result<usize, JobError> {

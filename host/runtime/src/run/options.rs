@@ -56,9 +56,7 @@ impl RunError {
     /// The same error without the job's secrets.
     pub fn redact(self, job: &Job) -> Self {
         match self {
-            Self::Refused(error) => {
-                Self::Refused(JobError { message: job.redact(&error.message), ..error })
-            }
+            Self::Refused(error) => Self::Refused(job.redact_error(error)),
             Self::Failed(failure) => {
                 Self::Failed(Failure::permanent(job.redact(&failure.to_string())))
             }

@@ -74,3 +74,18 @@ fn a_secret_checkpoint_location_is_not_shown() {
     }
     assert_no_file_holds_the_secret(&project.path(""));
 }
+
+#[test]
+fn the_help_of_a_refusal_hides_a_secret_checkpoint_location() {
+    let project = super::numbering::project();
+    let run = |name| {
+        let place = r#"checkpoints.dir={ env = "PLACE" }"#;
+        let mut command = project.run_command(&["--set", place, "--set", name]);
+        command.env("PLACE", "hidden-place");
+        Process::spawn(command).wait()
+    };
+    run("name=first").exits(0);
+    let refused = run("name=second");
+    refused.exits(2).says(&["--from", "[secret]"]);
+    assert!(!refused.stderr.contains("hidden-place"), "{}", refused.stderr);
+}
