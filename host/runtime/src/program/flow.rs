@@ -6,7 +6,7 @@ use rillgate_connectors::Needs;
 use rillgate_model::settings::JobError;
 use rillgate_storage::Address;
 
-use super::{Edge, Program};
+use super::{Edge, LoadedSource, Program};
 
 pub(super) fn needs(program: &Program, node: usize, parallelism: usize) -> Needs {
     let time = program.source(node).and_then(|source| source.settings.time.as_ref());
@@ -17,7 +17,7 @@ pub(super) fn needs(program: &Program, node: usize, parallelism: usize) -> Needs
     fields.sort();
     fields.dedup();
     // With a watermark that moves, a record's place in its file decides whether it is late.
-    let watermark_moves = time.is_some_and(|time| time.max_delay.is_some());
+    let watermark_moves = program.source(node).is_some_and(LoadedSource::watermark_moves);
     Needs { fields, any_order: !watermark_moves && !order_matters(program)[node], parallelism }
 }
 

@@ -35,6 +35,13 @@ pub(crate) struct LoadedSource {
     pub(crate) settings: SourceSettings,
 }
 
+impl LoadedSource {
+    /// Whether its watermark advances before the end, so that a record can be late.
+    pub(crate) fn watermark_moves(&self) -> bool {
+        self.settings.time.as_ref().is_some_and(|time| time.max_delay.is_some())
+    }
+}
+
 impl Program {
     /// Loads and checks `job`. Reads no input and writes nothing.
     pub fn load(job: Job, sandbox: &Sandbox) -> Result<Self, JobError> {

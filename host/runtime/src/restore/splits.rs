@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rillgate_connectors::{Needs, Source, Split};
+use rillgate_connectors::{Needs, Source};
 use rillgate_model::Failure;
 use rillgate_model::time::NO_TIME;
 
@@ -16,7 +16,7 @@ pub(crate) fn assign_splits(
 ) -> Result<Vec<Vec<StoredSplit>>, Failure> {
     let by_id: HashMap<&str, &StoredSplit> =
         restored.iter().map(|split| (split.id.as_str(), split)).collect();
-    let known = restored.iter().map(|s| Split { id: s.id.clone(), position: s.position.clone() });
+    let known = restored.iter().map(StoredSplit::to_split);
     let mut shares = vec![(0_u64, Vec::new()); needs.parallelism];
     for split in source.splits(needs, known.collect())? {
         let left = source.progress(&split).map_or(1, |p| p.total.saturating_sub(p.done));

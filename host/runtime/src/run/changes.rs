@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::Program;
 use crate::journal::Journal;
 use crate::restore::Restored;
+use crate::snapshot::StoredSplit;
 
 const MOST_NAMED: usize = 8;
 
@@ -27,8 +28,7 @@ pub(super) fn tell_changed_settings(program: &Program, journal: &Journal, restor
 pub(super) fn warn_of_unread_input(program: &Program, journal: &Journal, restored: &Restored) {
     for (node, source) in program.sources() {
         let stored = restored.node(node).into_iter().flat_map(|stored| &stored.splits);
-        let known =
-            stored.map(|split| Split { id: split.id.clone(), position: split.position.clone() });
+        let known = stored.map(StoredSplit::to_split);
         // A finished job needs its input no more, so that may well be gone.
         let splits = source.connector.splits(&program.needs(node, 1), known.collect());
         let is_unread =

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rillgate_connectors::Split;
 use rillgate_model::Failure;
 use rillgate_model::job::MAX_PARALLELISM;
 use rillgate_model::key::MAX_KEY_GROUPS;
@@ -145,6 +146,13 @@ impl StoredNode {
     fn files(&self) -> impl Iterator<Item = &StoredFile> {
         let in_flight = self.in_flight.iter().map(|in_flight| &in_flight.file);
         self.state.iter().flat_map(StateHandle::files).chain(&self.component).chain(in_flight)
+    }
+}
+
+impl StoredSplit {
+    /// The part that its source knows.
+    pub(crate) fn to_split(&self) -> Split {
+        Split { id: self.id.clone(), position: self.position.clone() }
     }
 }
 

@@ -78,8 +78,7 @@ impl Slot {
 
 impl<'a> Splits<'a> {
     pub(super) fn new(source: &'a LoadedSource, needs: Needs, stored: Vec<StoredSplit>) -> Self {
-        let watermark_moves =
-            source.settings.time.as_ref().is_some_and(|time| time.max_delay.is_some());
+        let watermark_moves = source.watermark_moves();
         let source = source.connector.as_ref();
         let has_fixed_turns = watermark_moves && source.is_bounded() && stored.len() > 1;
         let slots = stored.into_iter().map(|StoredSplit { id, position, watermark, records }| {
