@@ -50,8 +50,9 @@ export class BlobReader extends TextReader {
   }
 }
 
+/** The bindings' arrays are of another realm, so a mere slice is no `instanceof Uint8Array`. */
 export function copyBlob({ data, ends }: Blobs, index: number): Uint8Array {
-  return data.slice(index === 0 ? 0 : ends[index - 1], ends[index]);
+  return new Uint8Array(data.subarray(index === 0 ? 0 : ends[index - 1], ends[index]));
 }
 
 export function packTexts(texts: readonly string[]): Blobs {
