@@ -5,7 +5,8 @@ export CARGO_TARGET_DIR
 RUST = scripts/with-toolchain
 PYTHON = scripts/with-python
 RILLGATE = $(CARGO_TARGET_DIR)/release/rillgate
-EXAMPLES = examples/flights/disruptions $(wildcard bench/operators/*)
+EXAMPLES = examples/flights/disruptions $(wildcard bench/operators/* bench/languages/*) \
+	$(addprefix examples/,click-sessions fraud log-parser silent-sensors wit-alone)
 
 .PHONY: build demo examples install test lint bench
 
@@ -17,7 +18,7 @@ demo: build
 	"$(RILLGATE)" run examples/flights/job.toml
 
 examples: build
-	for operator in $(EXAMPLES); do $(RUST) "$(RILLGATE)" build $$operator || exit; done
+	for operator in $(EXAMPLES); do $(RUST) scripts/with-zig "$(RILLGATE)" build $$operator || exit; done
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
@@ -29,9 +30,8 @@ test: lint
 lint:
 	$(RUST) cargo fmt --all --check
 	$(RUST) cargo clippy --locked --workspace --all-targets -- --deny warnings
-	$(PYTHON) ruff check
-	$(PYTHON) ruff format --check
-	$(PYTHON) mypy
+	cd web-ui && npm run lint
+	for language in c go js python; do scripts/lint-$$language || exit; done
 
 bench: examples
 	$(PYTHON) python bench/run.py --rillgate "$(RILLGATE)" $(BENCH)

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from harness import data, flink, rillgate, tables
+from harness import bytewax, data, flink, languages, rillgate, server, tables
 from harness.figures import Checkpoints, Timing
 from harness.process import BenchError, progress, scratch_folder
 
@@ -21,7 +21,10 @@ BIDS_WORKLOADS = {
     "hop": ("heap", "RocksDB"),
     "session": ("heap", "RocksDB"),
 }
-WORKLOADS = (*BIDS_WORKLOADS, "backpressure", "large-state")
+WORKLOADS = (*BIDS_WORKLOADS, "backpressure", "large-state", "server", "languages", "soak")
+
+# By name, what runs a workload into an output folder.
+Engines = dict[str, Callable[[Path], Timing]]
 
 
 class Options(argparse.Namespace):
@@ -36,12 +39,30 @@ class Options(argparse.Namespace):
 
 
 def compare_on_bids(workload: str, bids: Path, options: Options) -> dict[str, Timing]:
-    """Each engine's medians. The engines take turns, so that noise falls on all of them."""
-    engines: dict[str, Callable[[Path], Timing]] = {
-        tables.RILLGATE: partial(rillgate.run_bids, options.rillgate, workload, bids)
-    }
+    """Rillgate beside each of Flink's state backends."""
+    engines: Engines = {tables.RILLGATE: partial(rillgate.run_bids, options.rillgate, workload, bids)}
     for backend in () if options.skip_flink else BIDS_WORKLOADS[workload]:
         engines[f"Flink, {backend}"] = partial(flink.run_bids, workload, backend, bids)
+    return take_turns(engines, workload, bids, options)
+
+
+def compare_languages(bids: Path, options: Options) -> dict[str, Timing]:
+    """`running` in each language, beside Bytewax."""
+
+    def run(setting: str, out: Path) -> Timing:
+        return rillgate.run_bids(options.rillgate, "running", bids, out, setting)
+
+    bytewax.prepare()
+    engines: Engines = {
+        f"{tables.RILLGATE}, {name}": partial(run, languages.compiled(options.rillgate, name))
+        for name in languages.COMPONENTS
+    }
+    engines[tables.BYTEWAX] = partial(bytewax.run_bids, bids)
+    return take_turns(engines, "running", bids, options)
+
+
+def take_turns(engines: Engines, workload: str, bids: Path, options: Options) -> dict[str, Timing]:
+    """Each engine's medians. The engines take turns, so that noise falls on all of them."""
     timings = defaultdict(list)
     for turn in range(1, options.runs + 1):
         for engine, run in engines.items():
@@ -81,7 +102,7 @@ def compare_under_backpressure(options: Options) -> str:
 
 def benchmark(options: Options) -> None:
     """Prints each table as soon as its runs are done."""
-    if not options.skip_flink:
+    if not options.skip_flink and {*BIDS_WORKLOADS, "backpressure"} & {*options.only}:
         flink.prepare()
     runs = "one run" if options.runs == 1 else f"medians of {options.runs} runs"
     setting = f"parallelism 2 on {os.cpu_count()} cores, {runs}"
@@ -95,6 +116,16 @@ def benchmark(options: Options) -> None:
     if "large-state" in options.only:
         entries = rillgate.run_large_state(options.rillgate)
         print(f"\n{len(entries)} checkpoints of a large state\n\n{tables.large_state(entries)}\n")
+    if "server" in options.only:
+        table = tables.server(server.run(options.rillgate, options.seconds))
+        print(f"\nA server with {server.JOBS} small jobs\n\n{table}\n")
+    if "languages" in options.only:
+        timings = compare_languages(data.cached_bids(options.rows), options)
+        table = tables.languages(timings, options.rows)
+        print(f"\n`running` on {options.rows:,} bids, {setting}\n\n{table}\n", flush=True)
+    if "soak" in options.only:
+        soaks = {name: languages.soak(options.rillgate, name) for name in languages.COMPONENTS}
+        print(f"\n`running` on 20 million bids\n\n{tables.soaks(soaks)}\n")
 
 
 def program(text: str) -> Path:
@@ -124,8 +155,8 @@ def read_options() -> Options:
     add("--rows", type=positive, default=10_000_000, help="bids to read (default: %(default)s)")
     add("--runs", type=positive, default=1, help="runs to take medians of (default: %(default)s)")
     add("--only", type=workload_list, default=WORKLOADS, help=f"some of {','.join(WORKLOADS)}")
-    add("--seconds", type=positive, default=30, help="of backpressure (default: %(default)s)")
-    add("--skip-flink", action="store_true", help="run Rillgate alone")
+    add("--seconds", type=positive, default=30, help="of each timed phase (default: %(default)s)")
+    add("--skip-flink", action="store_true", help="leave Flink out")
     return parser.parse_args(namespace=Options())
 
 

@@ -76,6 +76,12 @@ def _stopping(child: subprocess.Popen[bytes], after: float | None) -> Iterator[N
         child.wait()
 
 
+def resident_mib(pid: int) -> float:
+    """The memory that a child holds now, on Linux."""
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
 def progress(line: str) -> None:
     """Tells the person who waits what is going on, apart from the results."""
     print(line, file=sys.stderr, flush=True)

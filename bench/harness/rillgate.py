@@ -12,18 +12,18 @@ MODES = ("aligned", "unaligned", "auto")
 LARGE_STATE_BYTES = 2 * 10**9
 
 
-def run_bids(binary: Path, workload: str, bids: Path, out: Path) -> Timing:
+def run_bids(binary: Path, workload: str, bids: Path, out: Path, *more: str) -> Timing:
     """Runs a workload to the end of the bids."""
     with scratch_folder() as scratch:
-        settings = (f"sources.bids.path={bids}", f"sinks.out.path={out}")
-        return Timing(*measure(_command(binary, workload, scratch, *settings)))
+        settings = (f"sources.bids.path={bids}", f"sinks.out.path={out}", *more)
+        return Timing(*measure(command(binary, workload, scratch, *settings)))
 
 
 def run_backpressure(binary: Path, mode: str, seconds: int) -> tuple[Checkpoints, float]:
     """Runs the endless job for a while. Returns its checkpoints and its records per second."""
     with scratch_folder() as scratch:
-        command = _command(binary, "backpressure", scratch, f"checkpoints.mode={mode}")
-        usage = measure(command, stop_after=seconds)
+        line = command(binary, "backpressure", scratch, f"checkpoints.mode={mode}")
+        usage = measure(line, stop_after=seconds)
         report = json.loads((scratch / "report.json").read_text())
     rate = report["records_out"] / usage.wall_seconds
     return Checkpoints.of("Rillgate", mode, _periodic(report)), rate
@@ -32,7 +32,7 @@ def run_backpressure(binary: Path, mode: str, seconds: int) -> tuple[Checkpoints
 def run_large_state(binary: Path) -> list[LargeCheckpoint]:
     """Runs the job with two gigabytes of state. Returns its checkpoints once that is filled."""
     with scratch_folder() as scratch:
-        measure(_command(binary, "large-state", scratch))
+        measure(command(binary, "large-state", scratch))
         report = json.loads((scratch / "report.json").read_text())
     checkpoints = [LargeCheckpoint.of(entry) for entry in _periodic(report)]
     # The first that is large enough still uploads the last of the filling.
@@ -51,8 +51,9 @@ def _periodic(report: Mapping[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def _command(binary: Path, workload: str, scratch: Path, *settings: str) -> list[str | Path]:
-    command: list[str | Path] = [binary, "run", BENCH / "jobs" / f"{workload}.toml"]
+def command(binary: Path, workload: str, scratch: Path, *settings: str) -> list[str | Path]:
+    """`rillgate run` on a workload, with its checkpoints and its report in `scratch`."""
+    line: list[str | Path] = [binary, "run", BENCH / "jobs" / f"{workload}.toml"]
     for setting in (*settings, f"checkpoints.dir={scratch / 'checkpoints'}"):
-        command += ["--set", setting]
-    return [*command, "--report", scratch / "report.json"]
+        line += ["--set", setting]
+    return [*line, "--report", scratch / "report.json"]

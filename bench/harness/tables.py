@@ -1,11 +1,14 @@
 """Lays the results out as Markdown tables, which also read well in a terminal."""
 
 from collections.abc import Mapping, Sequence
-from statistics import mean, median
+from statistics import mean, median, quantiles
 
 from harness.figures import Checkpoints, LargeCheckpoint, Timing
+from harness.languages import Soak
+from harness.server import ServerFigures
 
 RILLGATE = "Rillgate"
+BYTEWAX = "Bytewax"
 
 # Each of Rillgate's modes, and the modes of Flink that it is compared with.
 COUNTERPARTS = {
@@ -68,6 +71,36 @@ def large_state(entries: Sequence[LargeCheckpoint]) -> str:
         for names, values in figures.items()
     ]
     return _table([["Figure", "Unit", "Median", "Mean", "Most"], *rows])
+
+
+def languages(engines: Mapping[str, Timing], rows: int) -> str:
+    """`running` in each language, and on Bytewax."""
+    table = [["Engine", "Time s", "Records/s", "CPU s", "Peak RSS MiB"]]
+    for engine, run in engines.items():
+        rate, cpu = f"{rows / run.seconds:,.0f}", f"{run.cpu_seconds:.2f}"
+        table.append([engine, f"{run.seconds:.2f}", rate, cpu, f"{run.peak_mib:,.0f}"])
+    ratio = _ratio(engines[BYTEWAX].seconds, engines[f"{RILLGATE}, Python"].seconds)
+    return f"{_table(table)}\n\nThe Python operator is {ratio} times as fast as Bytewax."
+
+
+def soaks(runs: Mapping[str, Soak]) -> str:
+    """The long runs, by language."""
+    rows = [["Language", "Time s", "Peak RSS MiB per quarter", "Discarded instances"]]
+    for language, run in runs.items():
+        quarters = ", ".join(f"{mib:,.0f}" for mib in run.quarters_mib)
+        rows.append([language, f"{run.seconds:.1f}", quarters, str(run.discarded_instances)])
+    return _table(rows)
+
+
+def server(figures: ServerFigures) -> str:
+    """The cost of an idle job, and the times of requests."""
+    rows = [["Request", "Count", "Median ms", "p99 ms", "Most ms"]]
+    for request, times in figures.times.items():
+        p99 = quantiles(times, n=100, method="inclusive")[98]
+        cells = (f"{ms:.1f}" for ms in (median(times), p99, max(times)))
+        rows.append([request, f"{len(times):,}", *cells])
+    idle = f"{figures.idle_mib:.1f} MiB and {figures.idle_cpu_percent:.3f}% of a core"
+    return f"{_table(rows)}\n\nAn idle job takes {idle}."
 
 
 def _checkpoint_cells(run: Checkpoints) -> list[str]:

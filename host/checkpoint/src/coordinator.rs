@@ -45,11 +45,14 @@ impl From<&CheckpointSettings> for Schedule {
     }
 }
 
-/// Why a checkpoint is taken. All but the first are aligned, and do not wait for the interval.
+/// Why a checkpoint is taken. Only the first waits for the interval, and only the first two
+/// follow the mode: the others are aligned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     /// The interval has passed.
     Periodic,
+    /// A user has asked for one.
+    Requested,
     /// It is to be copied into a savepoint, while the job goes on.
     Savepoint,
     /// The job stops at its barrier.
@@ -147,13 +150,12 @@ impl<A, C: Clone> Coordinator<A, C> {
 
     /// Begins checkpoint `id`, which is greater than all before, and returns the sources' barrier.
     pub fn begin(&mut self, id: u64, purpose: Purpose, now: Duration) -> Barrier {
-        let alignment = match (purpose, self.schedule.mode) {
-            (Purpose::Periodic, CheckpointMode::Unaligned) => Alignment::OvertakeAt(now),
-            (Purpose::Periodic, CheckpointMode::Auto) => {
-                Alignment::OvertakeAt(now + self.schedule.alignment_timeout)
-            }
-            (Purpose::Periodic, CheckpointMode::AtLeastOnce) => Alignment::Loose,
-            _ => Alignment::Aligned,
+        let alignment = match self.schedule.mode {
+            _ if !matches!(purpose, Purpose::Periodic | Purpose::Requested) => Alignment::Aligned,
+            CheckpointMode::Aligned => Alignment::Aligned,
+            CheckpointMode::Unaligned => Alignment::OvertakeAt(now),
+            CheckpointMode::Auto => Alignment::OvertakeAt(now + self.schedule.alignment_timeout),
+            CheckpointMode::AtLeastOnce => Alignment::Loose,
         };
         let halts = matches!(purpose, Purpose::Stop | Purpose::Finish);
         let barrier = Barrier { id, triggered: now, alignment, halts };

@@ -35,6 +35,11 @@ impl Valve {
         self.watermarks[input]
     }
 
+    /// The input that holds the watermark back.
+    pub fn slowest(&self) -> Option<usize> {
+        self.active.first().map(|&(_, input)| input)
+    }
+
     /// Whether every input that has not ended is idle, and there is one.
     pub fn is_idle(&self) -> bool {
         self.active.is_empty() && !self.idle.is_empty()

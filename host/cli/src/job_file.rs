@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use rillgate_model::job::Job;
 use rillgate_model::settings::{Document, JobError, MAX_JOB_BYTES, Setting};
-use rillgate_runtime::{Program, RunError, Sandbox};
+use rillgate_runtime::{Compiler, Program, RunError, Surroundings};
+
+use crate::commands::cache_folder;
 
 /// The arguments that name a job.
 #[derive(clap::Args)]
@@ -21,37 +23,37 @@ pub(crate) struct JobFile {
 }
 
 impl JobFile {
-    pub(crate) fn load(&self) -> Result<Program, RunError> {
-        let document = read(&self.path).map_err(|error| {
-            JobError::new(format!("cannot read the job file {}: {error}", self.path.display()))
-        })?;
-        let mut definition = Setting::parse(document)?;
-        if !self.overrides.is_empty() {
+    /// The file's settings with the overrides. Secrets are not looked up yet.
+    pub(crate) fn read(&self) -> Result<Setting, JobError> {
+        let name = self.path.display().to_string();
+        let unreadable = |error| JobError::new(format!("cannot read the job file {name}: {error}"));
+        let (bytes, folder) = read(&self.path).map_err(unreadable)?;
+        let mut definition = Setting::parse(Document::decode(&name, &bytes, folder)?)?;
+        if self.has_overrides() {
             let here = std::env::current_dir().map_err(|error| {
                 JobError::new(format!("cannot find the current folder: {error}"))
             })?;
             self.overrides.iter().try_for_each(|flag| definition.apply_override(flag, &here))?;
         }
-        let job = Job::read(definition, |name| std::env::var(name).ok())?;
-        let cache = dirs::cache_dir().map(|cache| cache.join("rillgate/components"));
-        let sandbox = Sandbox::new(cache.as_deref())?;
-        Program::load(job.clone(), &sandbox).map_err(|error| RunError::from(error).redact(&job))
+        Ok(definition)
+    }
+
+    pub(crate) fn has_overrides(&self) -> bool {
+        !self.overrides.is_empty()
+    }
+
+    pub(crate) fn load(&self) -> Result<Program, RunError> {
+        let job = Job::read(self.read()?, |name| std::env::var(name).ok())?;
+        let compiler = Compiler::new(cache_folder("components").as_deref())?;
+        let program = Program::load(job.clone(), &Surroundings::open(&compiler));
+        program.map_err(|error| RunError::from(error).redact(&job))
     }
 }
 
-fn read(path: &Path) -> io::Result<Document> {
+/// A file's bytes and its folder.
+fn read(path: &Path) -> io::Result<(Vec<u8>, PathBuf)> {
     let mut bytes = Vec::new();
     // Enough for the parser to see that the limit is passed, also in UTF-16.
     File::open(path)?.take(2 * MAX_JOB_BYTES as u64 + 8).read_to_end(&mut bytes)?;
-    // This follows a byte-order mark, such as PowerShell writes.
-    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-    if is_damaged && let Some(line) = text.lines().position(|line| line.contains('\u{fffd}')) {
-        let cause = format!("line {} is not UTF-8 text; save the file as UTF-8", line + 1);
-        return Err(io::Error::other(cause));
-    }
-    Ok(Document {
-        name: path.display().to_string(),
-        text: text.into_owned(),
-        folder: std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default(),
-    })
+    Ok((bytes, std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default()))
 }

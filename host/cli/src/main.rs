@@ -1,5 +1,6 @@
 //! The `rillgate` program: it reads the command line, and words what the runtime reports.
 
+mod client;
 mod commands;
 mod error;
 mod job_file;
@@ -11,7 +12,7 @@ mod terminal;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{build, check, inspect, run};
+use commands::{build, check, inspect, new, run, serve, test};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 #[global_allocator]
@@ -29,19 +30,30 @@ struct Arguments {
 enum Command {
     Run(run::Arguments),
     Check(check::Arguments),
+    New(new::Arguments),
     Build(build::Arguments),
+    Test(test::Arguments),
     Inspect(inspect::Arguments),
+    Serve(serve::Arguments),
+    #[command(flatten)]
+    Client(client::Command),
 }
 
 fn main() -> ExitCode {
     let Arguments { command } = Arguments::parse();
-    terminal::show_library_warnings();
+    if !matches!(command, Command::Serve(_)) {
+        terminal::show_library_warnings();
+    }
     allow_more_open_files();
     let outcome = match command {
         Command::Run(arguments) => run::execute(&arguments),
         Command::Check(arguments) => check::execute(&arguments),
+        Command::New(arguments) => new::execute(&arguments),
         Command::Build(arguments) => build::execute(&arguments),
+        Command::Test(arguments) => test::execute(&arguments),
         Command::Inspect(arguments) => inspect::execute(&arguments),
+        Command::Serve(arguments) => serve::execute(arguments),
+        Command::Client(command) => client::execute(command),
     };
     outcome.unwrap_or_else(|error| {
         terminal::say(error::render(&error));

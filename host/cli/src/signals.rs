@@ -1,9 +1,10 @@
-//! Turns signals into commands to a running job.
+//! Turns signals into commands to a running job or server.
 
 use std::sync::{Arc, mpsc};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
+use rillgate_model::Failure;
 use rillgate_runtime::Control;
 use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
 use signal_hook::iterator::Signals;
@@ -23,9 +24,10 @@ enum Request {
 pub(crate) struct Caught(mpsc::Receiver<Request>);
 
 /// Catches signals from now on. A second SIGINT or SIGTERM ends the process at once.
-pub(crate) fn catch() -> io::Result<Caught> {
+pub(crate) fn catch() -> Result<Caught, Failure> {
     // Once SIGXFSZ is caught, a file that passes `ulimit -f` gives an error that names it.
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGXFSZ])?;
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGXFSZ])
+        .map_err(|error| Failure::io("cannot catch signals", &error))?;
     let (requests, caught) = mpsc::channel();
     thread::spawn(move || {
         let mut stopping_since = None::<Instant>;
@@ -47,12 +49,16 @@ pub(crate) fn catch() -> io::Result<Caught> {
 }
 
 impl Caught {
+    pub(crate) fn wait_for_stop(self) {
+        self.0.iter().find(|request| matches!(request, Request::Stop));
+    }
+
     /// Passes the requests on, from a thread that lasts as long as the process.
     pub(crate) fn forward(self, control: Control, drain: bool, terminal: Arc<Terminal>) {
         thread::spawn(move || {
             for request in self.0 {
                 match request {
-                    Request::Savepoint => control.savepoint(),
+                    Request::Savepoint => drop(control.savepoint(None)),
                     Request::Stop => {
                         let how = if drain { "Draining" } else { "Stopping with a checkpoint" };
                         terminal.say(format!("{how}; a second signal quits at once"));

@@ -1,6 +1,7 @@
 //! The flags that say what a job starts from.
 
 use rillgate_runtime::{Address, RunOptions, StartFrom};
+use serde_json::{Value, json};
 
 use crate::commands::address;
 
@@ -27,5 +28,14 @@ impl StartFlags {
             None => StartFrom::Latest,
         };
         RunOptions { start, drop_state: self.drop_state.clone(), savepoint: None }
+    }
+
+    /// As the API's options.
+    pub(crate) fn for_server(&self) -> Value {
+        let mut options = json!({ "fresh": self.fresh, "drop_state": self.drop_state.join(",") });
+        if let Some(snapshot) = &self.from {
+            options["from"] = snapshot.canonical().to_string().into();
+        }
+        options
     }
 }

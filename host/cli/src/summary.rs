@@ -3,7 +3,7 @@
 use indicatif::HumanCount;
 use rillgate_model::ErrorPolicy;
 use rillgate_model::job::{Job, LATE_OUTPUT};
-use rillgate_runtime::{CheckpointStatus, Counts, NodeReport, Report, Status};
+use rillgate_runtime::{CheckpointEntry, CheckpointStatus, Counts, NodeReport, Report, Status};
 
 /// A number with its noun, such as `1 record` or `1,200 records`.
 pub(crate) fn count(number: u64, noun: &str) -> String {
@@ -27,8 +27,7 @@ pub(crate) fn lines(job: &Job, report: &Report) -> Vec<String> {
             HumanCount(all.errors)
         ));
     }
-    let latest =
-        report.checkpoints.iter().rfind(|entry| entry.status == CheckpointStatus::Completed);
+    let latest = entries(report).rfind(|entry| entry.status == CheckpointStatus::Completed);
     if report.status != Status::Finished
         && let Some(path) = latest.and_then(|entry| entry.path.as_ref())
         && !path.starts_with("memory/")
@@ -38,14 +37,17 @@ pub(crate) fn lines(job: &Job, report: &Report) -> Vec<String> {
     lines
 }
 
+fn entries(report: &Report) -> impl DoubleEndedIterator<Item = &CheckpointEntry> {
+    report.checkpoints.iter().map(|detail| &detail.entry)
+}
+
 fn headline(job: &Job, report: &Report) -> String {
     let ended = match report.status {
         Status::Finished => "finished",
         Status::Stopped => "stopped",
         Status::Failed => "failed",
     };
-    let with =
-        |status| report.checkpoints.iter().filter(|entry| entry.status == status).count() as u64;
+    let with = |status| entries(report).filter(|entry| entry.status == status).count() as u64;
     let failed = with(CheckpointStatus::Failed);
     let mut parts = vec![format!("{} in", count(report.totals.records_in, "record"))];
     // What the sinks of a failed job wrote is not what they committed.

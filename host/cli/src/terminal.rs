@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rillgate_runtime::{Control, Level, Observer, Progress};
+use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::fmt::format::debug_fn;
+use tracing_subscriber::prelude::*;
 
 const REDRAW: Duration = Duration::from_millis(200);
 const BAR_STEPS: u64 = 1000;
@@ -24,6 +26,9 @@ pub(crate) fn show_library_warnings() {
     let bare = lines.without_time().with_target(false).with_level(false);
     bare.fmt_fields(debug_fn(|line, _, message| write!(line, "warning: {message:?}")))
         .with_writer(io::stderr)
+        .finish()
+        // The server behind `--ui` would repeat the job's log.
+        .with(filter_fn(|event| !event.target().starts_with("rillgate_server")))
         .init();
 }
 

@@ -4,9 +4,11 @@
 //! in two phases, so that output appears only once a checkpoint covers it. Neither knows of
 //! threads, barriers, event time or error policies: those are the runtime's.
 
+mod confinement;
 mod format;
 mod sink;
 mod source;
 
+pub use confinement::Confinement;
 pub use sink::{Sink, SinkWriter, sink};
 pub use source::{Needs, Progress, Read, Source, Split, SplitReader, source};

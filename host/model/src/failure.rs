@@ -47,6 +47,11 @@ impl Failure {
         Self { message: format!("{place}: {}", self.message), ..self }
     }
 
+    /// The same failure in other words.
+    pub fn reworded(self, reword: impl FnOnce(&str) -> String) -> Self {
+        Self { message: reword(&self.message), ..self }
+    }
+
     /// Whether a restart from the latest checkpoint can help.
     pub fn is_transient(&self) -> bool {
         self.transient

@@ -11,6 +11,7 @@ mod journal;
 mod kill_points;
 mod monitor;
 mod program;
+mod rehearsal;
 mod restore;
 mod run;
 mod snapshot;
@@ -18,16 +19,20 @@ mod task;
 mod topology;
 mod work_folder;
 
-pub use control::Control;
+pub use control::{Answer, Control};
 pub use inspect::{
-    KeyState, NodeSummary, SnapshotSummary, SplitSummary, Timer, inspect, inspect_key,
+    Extent, KeyState, NodeSummary, SnapshotSummary, SplitSummary, Timer, inspect, inspect_key,
 };
 pub use journal::Observer;
 pub use monitor::{
-    CheckpointEntry, CheckpointKind, CheckpointStatus, Counts, NodeFigures, NodeReport, Progress,
-    Report, Status, SubtaskFigures, Totals,
+    Bottleneck, CheckpointDetail, CheckpointEntry, CheckpointKind, CheckpointStatus, Counts,
+    EdgeStatus, EventTime, Figures, Graph, Lag, NodeFigures, NodeReport, NodeStatus, Overall,
+    Progress, Rates, Report, Sampled, Status, SubtaskFigures, SubtaskStatus, Totals,
+    WatermarkHolder,
 };
-pub use program::Program;
-pub use rillgate_sandbox::{Level, Sandbox};
+pub use program::{Code, Compiler, Program, Surroundings, read_component};
+pub use rehearsal::{Effects, Rehearsal};
+pub use rillgate_sandbox::{Level, MAX_COMPONENT_BYTES};
 pub use rillgate_storage::{Address, SnapshotKind};
-pub use run::{Run, RunError, RunOptions, StartFrom, check};
+pub use run::{Run, RunError, RunOptions, StartFrom, check, check_quickly, save_latest};
+pub use topology::Transport;

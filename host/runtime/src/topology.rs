@@ -6,6 +6,8 @@ use rillgate_checkpoint::ChannelKind;
 use rillgate_model::job::{MAX_PARALLELISM, Spread};
 use rillgate_model::key::KeyGroups;
 use rillgate_model::settings::JobError;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::program::Program;
 use crate::restore::Restored;
@@ -13,14 +15,18 @@ use crate::restore::Restored;
 const DEFAULT_KEY_GROUPS: u32 = 128;
 
 /// How an edge carries records.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Transport {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Transport {
     /// By a call within the sender's task.
     Chained,
     /// To the subtask with the sender's number.
     Forward,
+    /// To the subtask that owns the key.
     Keyed,
+    /// To the subtasks in turn.
     RoundRobin,
+    /// To every subtask.
     Broadcast,
 }
 
@@ -39,7 +45,7 @@ pub(crate) struct ChannelPlan {
     pub(crate) sender: usize,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Topology {
     pub(crate) key_groups: KeyGroups,
     /// The parallelism of nodes that give none.
@@ -89,6 +95,11 @@ impl Topology {
     /// The number of the task that runs one subtask of a node.
     pub(crate) fn task_of(&self, node: usize, subtask: usize) -> usize {
         self.first_task[node] + subtask
+    }
+
+    /// The node that starts the chain of `node`.
+    pub(crate) fn head_of(&self, node: usize) -> usize {
+        self.tasks[self.first_task[node]].head
     }
 
     /// The channels into a task, by number. A source has none.

@@ -15,6 +15,7 @@ mod counters;
 mod description;
 mod fault;
 mod guest;
+mod interrupt;
 mod load;
 mod log;
 mod operator;
@@ -26,6 +27,7 @@ mod transaction;
 mod work;
 
 pub use component::{Component, OpenError};
+pub use interrupt::Interrupt;
 pub use load::{LoadError, MAX_COMPONENT_BYTES, Sandbox};
 pub use log::{Level, Log};
 pub use operator::{Moment, Operator};

@@ -68,6 +68,11 @@ impl GuestLog {
         self.0.lock().add(level, message, level == Level::Error);
     }
 
+    /// A debug line of the host's own. The caller bounds their number.
+    pub(crate) fn note(&self, message: &str) {
+        self.0.lock().sink.write(Level::Debug, &printable(message));
+    }
+
     /// Takes bytes of a stream, which need not be whole lines.
     pub(crate) fn print(&self, stream: Stream, bytes: &[u8]) {
         let mut lines = self.0.lock();

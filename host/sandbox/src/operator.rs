@@ -7,6 +7,7 @@ use rillgate_model::key::Keys;
 use rillgate_model::state::{Clock, StateStore};
 use rillgate_model::{Batch, Blobs, Description, Failure, Records, Rejects};
 
+use crate::Interrupt;
 use crate::runner::Runner;
 use crate::transaction::{AnyStore, Effects};
 use crate::work::{DueTimers, Migration, Rows};
@@ -43,6 +44,11 @@ impl<S: StateStore> Operator<S> {
     /// What the operator says of itself.
     pub fn description(&self) -> &Description {
         &self.runner.description
+    }
+
+    /// Lets `interrupt` end its calls, with a [`Failure`].
+    pub fn interrupt_by(&mut self, interrupt: Interrupt) {
+        self.runner.interrupt = interrupt;
     }
 
     /// The store, which holds the writes of every call that has succeeded.

@@ -1,16 +1,19 @@
 //! Gets rows through a guest that may fail: each row takes effect once, in order, or is blamed.
 
+use std::fmt::Display;
 use std::ops::Range;
 use std::sync::Arc;
 
 use rillgate_model::job::Limits;
 use rillgate_model::{Description, Failure, Setup};
 
-use crate::OpenError;
 use crate::fault::{Fault, Resource};
 use crate::guest::{Guest, Program};
 use crate::log::GuestLog;
 use crate::search::{Pace, Search};
+use crate::{Interrupt, OpenError};
+
+const MAX_NOTED_DISCARDS: u32 = 20;
 
 /// Numbered rows (records, timers or stored values) that can go to a guest in any portions.
 pub(crate) trait Work {
@@ -30,10 +33,12 @@ pub(crate) struct Runner {
     pub(crate) setup: Setup,
     pub(crate) limits: Limits,
     pub(crate) description: Arc<Description>,
+    pub(crate) interrupt: Interrupt,
     log: GuestLog,
     /// None from a trap until the next call.
     guest: Option<Guest>,
     pace: Pace,
+    noted_discards: u32,
 }
 
 impl Runner {
@@ -45,7 +50,18 @@ impl Runner {
     ) -> Result<Self, OpenError> {
         let (guest, description) = Guest::open(&program, &setup, limits, log.clone())?;
         let description = Arc::new(description);
-        Ok(Self { program, setup, limits, description, log, guest: Some(guest), pace: Pace::new() })
+        let (guest, pace, interrupt) = (Some(guest), Pace::new(), Interrupt::default());
+        Ok(Self {
+            program,
+            setup,
+            limits,
+            description,
+            interrupt,
+            log,
+            guest,
+            pace,
+            noted_discards: 0,
+        })
     }
 
     /// Works through `rows`, and returns the row to go on from. That is their end, unless the work
@@ -62,11 +78,17 @@ impl Runner {
             let offered = next..next + length;
 
             let mut guest = self.sound_guest()?;
+            guest.interrupt_by(&self.interrupt);
             let was_fresh = guest.is_fresh();
             let outcome = work.attempt(&mut guest, offered.clone());
             let had_time_to_spare = guest.time_spent() < self.limits.call / 4;
-            if matches!(outcome, Ok(()) | Err(Fault::Refused { .. })) && !guest.is_bloated() {
-                self.guest = Some(guest);
+            match &outcome {
+                Ok(()) | Err(Fault::Refused { .. }) if guest.is_bloated() => {
+                    self.note_discard(&"its memory has crept near `limits.memory`");
+                }
+                Ok(()) | Err(Fault::Refused { .. }) => self.guest = Some(guest),
+                Err(Fault::Host(_)) => {}
+                Err(fault) => self.note_discard(fault),
             }
 
             match outcome {
@@ -97,6 +119,14 @@ impl Runner {
             }
         }
         Ok(next)
+    }
+
+    /// A fault that a new instance does not repeat would otherwise leave no trace.
+    fn note_discard(&mut self, cause: &dyn Display) {
+        if self.noted_discards < MAX_NOTED_DISCARDS {
+            self.noted_discards += 1;
+            self.log.note(&format!("discarded an instance: {cause}"));
+        }
     }
 
     /// Takes the current instance, or opens a new one.

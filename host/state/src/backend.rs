@@ -132,9 +132,14 @@ impl Backend {
         stored::sample(store, state, max)
     }
 
-    /// A key's timers, by clock and then by time. This reads the timers of all keys.
-    pub fn timers_of(&mut self, key: Key) -> Result<Vec<(Clock, i64)>, Failure> {
-        timers::of_key(&mut self.store, key)
+    /// A key's timers, by clock and then by time. This reads the `most` earliest timers of each
+    /// clock, whatever their keys, and says whether those were all.
+    pub fn timers_of(
+        &mut self,
+        key: Key,
+        most: usize,
+    ) -> Result<(Vec<(Clock, i64)>, bool), Failure> {
+        timers::of_key(&mut self.store, key, most)
     }
 
     fn parts(&mut self, state: usize) -> (&mut Store, State) {

@@ -10,7 +10,7 @@ use crate::attempt::Attempt;
 use crate::entry::{Entry, Head};
 use crate::error::{Result, StorageError};
 use crate::file::StoredFile;
-use crate::layout::METADATA;
+use crate::layout::{self, METADATA};
 use crate::lock::FolderLock;
 use crate::log::{self, Log};
 use crate::place::Place;
@@ -118,6 +118,13 @@ impl Location {
                 return Err(error);
             }
         }
+    }
+
+    /// The id and the address of each retained checkpoint, with no ownership and no writes.
+    pub fn retained(address: &Address) -> Result<Vec<(u64, String)>> {
+        let place = Place::new(address, &S3Settings::from_env())?;
+        let ids = log::read_newest(&place)?.1.retained;
+        Ok(ids.into_iter().map(|id| (id, place.show(&layout::checkpoint_folder(id)))).collect())
     }
 
     /// Begins an attempt, and records durably what it starts from. Earlier attempts are fenced,

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::address::Address;
 use crate::error::{Result, StorageError};
-use crate::layout::{self, DATA, METADATA};
+use crate::layout::{self, DATA, LOG, METADATA};
 use crate::place::Place;
 use crate::snapshot::{Metadata, Snapshot, SnapshotKind};
 use crate::store::S3Settings;
@@ -14,6 +14,20 @@ use crate::store::S3Settings;
 /// Fails unless a savepoint can be written to `address`, as far as is known without writing.
 pub fn check_savepoint_target(address: &Address) -> Result<()> {
     check_target(&Place::new(address, &S3Settings::from_env())?)
+}
+
+/// Deletes a savepoint's own files, and its folder if that leaves it empty. Doing it again, also
+/// after a failure, does no harm.
+pub fn delete_savepoint(address: &Address) -> Result<()> {
+    let place = Place::new(address, &S3Settings::from_env())?;
+    if !place.list(LOG)?.is_empty() {
+        return Err(StorageError::refused(format!("{address} holds checkpoints, not a savepoint")));
+    }
+    // Without its metadata, what is left cannot pass for a savepoint.
+    place.delete(&[METADATA.to_owned()])?;
+    place.delete(&Vec::from_iter(place.data_files()?.into_iter().map(|(path, _)| path)))?;
+    place.prune(DATA)?;
+    place.prune("")
 }
 
 pub(crate) fn save(

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use bytesize::ByteSize;
 use indicatif::HumanCount;
 use rillgate_runtime::{
-    Address, Counts, KeyState, NodeSummary, RunError, SnapshotKind, SnapshotSummary, inspect,
-    inspect_key,
+    Address, Counts, Extent, KeyState, NodeSummary, RunError, SnapshotKind, SnapshotSummary,
+    inspect, inspect_key,
 };
 use serde_json::json;
 
@@ -36,7 +36,8 @@ pub(crate) struct Arguments {
 pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
     let (json, lines) = match &arguments.key {
         Some(key) => {
-            let nodes = inspect_key(&arguments.snapshot, arguments.node.as_deref(), key)?;
+            let nodes =
+                inspect_key(&arguments.snapshot, arguments.node.as_deref(), key, Extent::WHOLE)?;
             (json!(nodes), key_lines(&nodes))
         }
         None => {
@@ -101,7 +102,7 @@ fn node_lines(node: &NodeSummary) -> Vec<String> {
 
 fn key_lines(nodes: &[KeyState]) -> Vec<String> {
     let mut lines = Vec::new();
-    for KeyState { node, key, states, timers } in nodes {
+    for KeyState { node, key, states, timers, .. } in nodes {
         let nothing =
             if states.is_empty() && timers.is_empty() { " has no state and no timers" } else { "" };
         lines.push(format!("{node}: the key {key}{nothing}"));

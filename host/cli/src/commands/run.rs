@@ -2,13 +2,17 @@
 
 use std::fs;
 use std::io::{self, IsTerminal};
+use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use rillgate_model::Failure;
 use rillgate_model::settings::JobError;
 use rillgate_runtime::{Address, Program, Report, Run, RunError, RunOptions, Status};
+use rillgate_server::Viewer;
 
+use super::serve::{DEFAULT_LISTEN, given_token};
 use crate::job_file::JobFile;
 use crate::start_flags::StartFlags;
 use crate::terminal::{self, Terminal};
@@ -43,13 +47,17 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
 
+    /// Serves the dashboard for this job while it runs [default: 127.0.0.1:7420, or a free port]
+    #[arg(long, value_name = "ADDR", require_equals = true)]
+    ui: Option<Option<SocketAddr>>,
+
     /// Shows operators' debug lines too
     #[arg(long, short)]
     verbose: bool,
 }
 
 pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
-    let signals = signals::catch().map_err(|error| Failure::io("cannot catch signals", &error))?;
+    let signals = signals::catch()?;
     arguments.report.iter().try_for_each(|path| prepare_report(path))?;
     let (report, outcome) = match arguments.job.load() {
         Ok(program) => {
@@ -57,7 +65,10 @@ pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
                 .report
                 .iter()
                 .try_for_each(|path| program.check_unread(path, "the report"))?;
-            run(arguments, program, signals)
+            let terminal = Terminal::new(arguments.verbose);
+            let viewer =
+                arguments.ui.map(|listen| view(listen, &program, &terminal)).transpose()?;
+            run(arguments, program, signals, &terminal, viewer.as_ref())
         }
         Err(error) => (Report::refused(error.to_string()), Err(error)),
     };
@@ -69,14 +80,16 @@ fn run(
     arguments: &Arguments,
     program: Program,
     signals: signals::Caught,
+    terminal: &Arc<Terminal>,
+    viewer: Option<&Viewer>,
 ) -> (Report, Result<ExitCode, RunError>) {
     let options =
         RunOptions { savepoint: arguments.savepoint.clone(), ..arguments.start.options() };
     let (job, is_bounded) = (program.job().clone(), program.is_bounded());
     let prints_results = program.has_sink_of_type("stdout") && io::stdout().is_terminal();
 
-    let terminal = Terminal::new(arguments.verbose);
-    let run = Run::new(program, options, terminal.clone());
+    let run = Run::new(program, options, viewer.map_or(terminal.clone(), Viewer::observer));
+    viewer.inspect(|viewer| viewer.watch(run.control()));
     signals.forward(run.control(), arguments.drain, terminal.clone());
     if !prints_results {
         terminal.show_progress(run.control(), is_bounded);
@@ -89,6 +102,18 @@ fn run(
     let stopped_early = is_bounded && report.status == Status::Stopped;
     let code = if stopped_early { STOPPED_BEFORE_ITS_END.into() } else { ExitCode::SUCCESS };
     (report, outcome.map(|()| code))
+}
+
+fn view(
+    listen: Option<SocketAddr>,
+    program: &Program,
+    terminal: &Arc<Terminal>,
+) -> Result<Viewer, RunError> {
+    let usual = || TcpListener::bind(DEFAULT_LISTEN).and_then(|free| free.local_addr()).ok();
+    let listen = listen.or_else(usual).unwrap_or(([127, 0, 0, 1], 0).into());
+    let viewer = Viewer::start(listen, given_token(), program, terminal.clone())?;
+    terminal.say(format!("Dashboard: {}", viewer.link()));
+    Ok(viewer)
 }
 
 /// Finds a wrong path before the run, not after it.

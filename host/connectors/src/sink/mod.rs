@@ -16,13 +16,22 @@ use rillgate_model::settings::JobError;
 use rillgate_model::{Failure, Records, Reject};
 use serde_json::Value;
 
-/// Makes the sink that `node` describes. Touches no file. `text_input` says that all its inputs
+use crate::Confinement;
+
+/// Makes the sink that `node` describes. Writes nothing. `text_input` says that all its inputs
 /// come straight from sources of plain lines.
-pub fn sink(node: &Node, text_input: bool) -> Result<Box<dyn Sink>, JobError> {
-    type Make = fn(&Node, bool) -> Result<Box<dyn Sink>, JobError>;
-    let types: [(&str, Make); 3] =
-        [("file", file::sink), ("stdout", stdout::sink), ("discard", discard::sink)];
-    node.settings.open_table()?.required("type")?.choice(&types)?(node, text_input)
+pub fn sink(
+    node: &Node,
+    text_input: bool,
+    within: &Confinement,
+) -> Result<Box<dyn Sink>, JobError> {
+    type Make = fn(&Node, bool, &Confinement) -> Result<Box<dyn Sink>, JobError>;
+    let types: [(&str, Make); 3] = [
+        ("file", file::sink),
+        ("stdout", |node, text, _| stdout::sink(node, text)),
+        ("discard", |node, text, _| discard::sink(node, text)),
+    ];
+    node.settings.open_table()?.required("type")?.choice(&types)?(node, text_input, within)
 }
 
 /// Output to the outside. The provided methods suit a sink that keeps and commits nothing.

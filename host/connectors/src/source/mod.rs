@@ -11,11 +11,14 @@ use rillgate_model::{Failure, Records, Reject};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// Makes the source that `node` describes. Touches no file.
-pub fn source(node: &Node) -> Result<Box<dyn Source>, JobError> {
-    type Make = fn(&Node) -> Result<Box<dyn Source>, JobError>;
-    let types: [(&str, Make); 2] = [("file", file::source), ("generator", generator::source)];
-    node.settings.open_table()?.required("type")?.choice(&types)?(node)
+use crate::Confinement;
+
+/// Makes the source that `node` describes. Reads no file.
+pub fn source(node: &Node, within: &Confinement) -> Result<Box<dyn Source>, JobError> {
+    type Make = fn(&Node, &Confinement) -> Result<Box<dyn Source>, JobError>;
+    let types: [(&str, Make); 2] =
+        [("file", file::source), ("generator", |node, _| generator::source(node))];
+    node.settings.open_table()?.required("type")?.choice(&types)?(node, within)
 }
 
 /// What a job needs from a source.
@@ -82,6 +85,11 @@ pub trait Source: Send + Sync {
 
     /// How much of a split has been read, unless it has no end.
     fn progress(&self, split: &Split) -> Option<Progress>;
+
+    /// What [`Progress`] counts: `bytes` or `records`.
+    fn progress_unit(&self) -> &'static str {
+        "records"
+    }
 
     /// Goes on reading a split from its position. A finished split needs its input no more.
     fn open(&self, split: &Split, needs: &Needs) -> Result<Box<dyn SplitReader>, Failure>;

@@ -100,10 +100,11 @@ impl Project {
         kind: &str,
         settings: &str,
     ) -> Result<Box<dyn Source>, JobError> {
-        rillgate_connectors::source(&self.node(format!(
+        let node = self.node(format!(
             "name = 'test'\n[sources.it]\ntype = '{kind}'\n{settings}\n\
              [sinks.out]\ntype = 'discard'\ninput = 'it'"
-        )))
+        ));
+        rillgate_connectors::source(&node, &Default::default())
     }
 
     pub(crate) fn source(&self, settings: &str) -> Box<dyn Source> {
@@ -121,7 +122,7 @@ impl Project {
             "name = 'test'\n[sinks.it]\ntype = '{kind}'\n{settings}\ninput = 'in'\n\
              [sources.in]\ntype = 'generator'"
         ));
-        rillgate_connectors::sink(&node, text_input)
+        rillgate_connectors::sink(&node, text_input, &Default::default())
     }
 
     pub(crate) fn sink(&self, settings: &str) -> Box<dyn Sink> {

@@ -120,10 +120,14 @@ fn read_parallelism(setting: &Setting) -> Result<usize, JobError> {
 }
 
 /// Names end up in paths, URLs and `node.output`, so they are kept plain.
-fn check_name(name: &str, spot: &Spot) -> Result<String, JobError> {
+pub fn plain_name(name: &str) -> Result<&str, &'static str> {
     let plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
     if !plain || !(1..=100).contains(&name.len()) {
-        return Err(spot.error("a name has 1 to 100 letters, digits, `-` or `_`"));
+        return Err("a name has 1 to 100 letters, digits, `-` or `_`");
     }
-    Ok(name.to_owned())
+    Ok(name)
+}
+
+fn check_name(name: &str, spot: &Spot) -> Result<String, JobError> {
+    plain_name(name).map(str::to_owned).map_err(|rule| spot.error(rule))
 }

@@ -16,6 +16,18 @@ pub struct Document {
     pub folder: PathBuf,
 }
 
+impl Document {
+    /// Reads UTF-8, or what a byte-order mark announces, such as PowerShell writes.
+    pub fn decode(name: &str, bytes: &[u8], folder: PathBuf) -> Result<Self, JobError> {
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+        if is_damaged && let Some(line) = text.lines().position(|line| line.contains('\u{fffd}')) {
+            let error = JobError::new(format!("line {} of {name} is not UTF-8 text", line + 1));
+            return Err(error.help("save the file as UTF-8"));
+        }
+        Ok(Self { name: name.to_owned(), text: text.into_owned(), folder })
+    }
+}
+
 /// A stretch of a [`Document`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Spot {

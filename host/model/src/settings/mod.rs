@@ -3,7 +3,9 @@
 //! A job file in TOML or JSON and each `--set` flag become the same tree, so one reader serves all
 //! three, and each [`JobError`] points at its line.
 
+mod compose;
 mod error;
+mod locate;
 mod parse;
 mod read;
 mod tree;

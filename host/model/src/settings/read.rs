@@ -135,6 +135,11 @@ impl Setting {
         matches!(self.value, Value::Int(_) | Value::Float(_))
     }
 
+    /// Whether this came from the environment.
+    pub fn is_secret(&self) -> bool {
+        matches!(self.value, Value::Secret(_))
+    }
+
     /// Whether this is a table.
     pub fn is_table(&self) -> bool {
         matches!(self.value, Value::Table(_))

@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use rillgate_checkpoint::{Acknowledged, Coordinator, Element, Purpose, Verdict};
 use rillgate_model::Failure;
-use rillgate_model::time::format_time;
 use rillgate_state::Saved;
 use rillgate_storage::{Snapshot, StorageError, StoredFile};
 
@@ -14,9 +13,11 @@ use super::assemble::Assembly;
 use super::output::{self, Commit};
 use super::parts::{Halves, TaskPart};
 use crate::kill_points::KillPoint;
-use crate::monitor::{CheckpointEntry, CheckpointKind, CheckpointStatus, NodeFigures, millis};
+use crate::monitor::{
+    CheckpointDetail, CheckpointEntry, CheckpointKind, CheckpointStatus, NodeFigures, millis,
+};
 use crate::snapshot::{Manifest, storage_failure};
-use crate::task::{Context, Part, wall_clock};
+use crate::task::{Context, Part};
 
 /// A checkpoint that is durable and committed, and why it was taken.
 pub(super) type Completed = (Snapshot, Purpose);
@@ -53,6 +54,11 @@ impl<'a> Checkpoints<'a> {
             )))?;
         }
         Ok(self.coordinator.pending().map(|_| self.patience(Purpose::Periodic)))
+    }
+
+    /// The id of the checkpoint at hand.
+    pub(super) fn current(&self) -> Option<u64> {
+        self.current.map(|(id, _)| id)
     }
 
     /// Returns the time until there is more to do.
@@ -115,7 +121,7 @@ impl<'a> Checkpoints<'a> {
             mailbox.gate().abort(id);
             mailbox.ring();
         }
-        context.monitor.update_checkpoint(id, |entry| {
+        context.monitor.update_checkpoint(id, |CheckpointDetail { entry, .. }| {
             entry.status = CheckpointStatus::Failed;
             entry.duration_ms = millis(context.now() - triggered);
             entry.failure = Some(context.program.job.redact(&why.to_string()));
@@ -130,7 +136,7 @@ impl<'a> Checkpoints<'a> {
         let context = self.context;
         let barrier = self.coordinator.begin(id, purpose, context.now());
         self.current = Some((id, barrier.triggered));
-        context.monitor.add_checkpoint(first_entry(id, purpose));
+        context.monitor.add_checkpoint(CheckpointEntry::triggered(id, kind_of(purpose)));
         for (task, mailbox) in context.topology.tasks.iter().zip(context.mailboxes.iter()) {
             if context.program.source(task.head).is_some() {
                 mailbox.push(0, Element::Barrier(barrier));
@@ -176,7 +182,7 @@ impl<'a> Checkpoints<'a> {
         let duration = context.now() - checkpoint.barrier.triggered;
         context
             .monitor
-            .update_checkpoint(id, |entry| complete_entry(entry, &snapshot, duration, figures));
+            .update_checkpoint(id, |detail| complete_entry(detail, &snapshot, duration, figures));
 
         output::commit(&context.program, &checkpoint.commits)?;
         self.coordinator.committed(id);
@@ -214,34 +220,22 @@ impl<'a> Checkpoints<'a> {
     }
 }
 
-fn first_entry(id: u64, purpose: Purpose) -> CheckpointEntry {
-    CheckpointEntry {
-        id,
-        status: CheckpointStatus::InProgress,
-        kind: match purpose {
-            Purpose::Periodic => CheckpointKind::Checkpoint,
-            Purpose::Savepoint => CheckpointKind::Savepoint,
-            Purpose::Stop => CheckpointKind::Stop,
-            Purpose::Finish => CheckpointKind::Final,
-        },
-        unaligned: false,
-        triggered_at: format_time(wall_clock()),
-        duration_ms: 0.0,
-        state_bytes: 0,
-        uploaded_bytes: 0,
-        in_flight_bytes: 0,
-        path: None,
-        failure: None,
-        nodes: Vec::new(),
+fn kind_of(purpose: Purpose) -> CheckpointKind {
+    match purpose {
+        Purpose::Periodic | Purpose::Requested => CheckpointKind::Checkpoint,
+        Purpose::Savepoint => CheckpointKind::Savepoint,
+        Purpose::Stop => CheckpointKind::Stop,
+        Purpose::Finish => CheckpointKind::Final,
     }
 }
 
 fn complete_entry(
-    entry: &mut CheckpointEntry,
+    detail: &mut CheckpointDetail,
     snapshot: &Snapshot,
     duration: Duration,
     nodes: Vec<NodeFigures>,
 ) {
+    let entry = &mut detail.entry;
     entry.status = CheckpointStatus::Completed;
     entry.unaligned = nodes.iter().flat_map(|node| &node.subtasks).any(|subtask| subtask.unaligned);
     entry.duration_ms = millis(duration);
@@ -249,5 +243,5 @@ fn complete_entry(
     entry.uploaded_bytes = nodes.iter().map(|node| node.uploaded_bytes).sum();
     entry.in_flight_bytes = nodes.iter().map(|node| node.in_flight_bytes).sum();
     entry.path = Some(snapshot.address());
-    entry.nodes = nodes;
+    detail.nodes = nodes;
 }

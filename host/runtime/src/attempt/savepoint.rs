@@ -1,10 +1,12 @@
 //! A savepoint is the copy of an aligned checkpoint whose output has been committed.
 
+use std::sync::Arc;
 use std::thread::{self, Scope};
 
 use rillgate_model::Failure;
 use rillgate_storage::{Address, Attempt, Snapshot};
 
+use crate::control::SavepointRequest;
 use crate::snapshot::{Manifest, storage_failure};
 use crate::task::Context;
 
@@ -22,30 +24,37 @@ pub(crate) fn write_savepoint(
     })
 }
 
-/// Copies `snapshot` into the location's `savepoints` while the job goes on.
+/// Copies `snapshot` while the job goes on.
 pub(super) fn write_in_background<'scope>(
     scope: &'scope Scope<'scope, '_>,
     context: &'scope Context,
     snapshot: Snapshot,
+    SavepointRequest { to, reply }: SavepointRequest,
 ) {
     let id = snapshot.id();
-    let report = move |saved: Result<Snapshot, Failure>| match saved {
-        Ok(saved) => {
-            context.journal.info(format!("Wrote the savepoint {}", saved.address()));
-            context.monitor.update_checkpoint(id, |entry| entry.path = Some(saved.address()));
+    let report = Arc::new(move |saved: Result<Snapshot, Failure>| {
+        let monitor = &context.monitor;
+        match &saved {
+            Ok(saved) => {
+                context.journal.info(format!("Wrote the savepoint {}", saved.address()));
+                monitor.update_checkpoint(id, |detail| detail.entry.path = Some(saved.address()));
+            }
+            Err(failure) => {
+                let failure = context.program.job.redact(&failure.to_string());
+                context.journal.warn(&failure);
+                monitor.update_checkpoint(id, |detail| detail.entry.failure = Some(failure));
+            }
         }
-        Err(failure) => {
-            let failure = context.program.job.redact(&failure.to_string());
-            context.journal.warn(&failure);
-            context.monitor.update_checkpoint(id, |entry| entry.failure = Some(failure));
-        }
-    };
-    let to = context.program.checkpoints.join(&format!("savepoints/savepoint-{id}"));
+        reply.send(saved);
+    });
+    let to = to
+        .unwrap_or_else(|| context.program.checkpoints.join(&format!("savepoints/savepoint-{id}")));
     // Later checkpoints may complete and be collected before the thread runs.
     let pin = context.attempt.pin(&snapshot);
+    let report_copy = report.clone();
     let copy = move || {
         let _pin = pin;
-        report(write_savepoint(&context.attempt, &snapshot, &to));
+        report_copy(write_savepoint(&context.attempt, &snapshot, &to));
     };
     if let Err(error) =
         thread::Builder::new().name("savepoint".to_owned()).spawn_scoped(scope, copy)

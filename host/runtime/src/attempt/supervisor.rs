@@ -6,10 +6,11 @@ use std::time::Duration;
 use crossbeam_channel::{Receiver, select};
 use rillgate_checkpoint::Purpose;
 use rillgate_model::Failure;
+use rillgate_model::key::Key;
 
 use super::checkpoints::{Checkpoints, Completed};
 use super::{Ending, savepoint};
-use crate::control::{Command, Requests};
+use crate::control::{Command, KeyQuery, Reply, Requests};
 use crate::task::{Context, INDEFINITELY, Message};
 
 pub(super) struct Supervisor<'scope, 'env, 'run> {
@@ -17,6 +18,9 @@ pub(super) struct Supervisor<'scope, 'env, 'run> {
     scope: &'scope Scope<'scope, 'env>,
     requests: &'run mut Requests,
     checkpoints: Checkpoints<'scope>,
+    /// Those who asked for the checkpoint with this id.
+    waiting: Vec<(u64, Reply<u64>)>,
+    opened_tasks: usize,
     ready_tasks: usize,
     ended_tasks: usize,
 }
@@ -32,6 +36,8 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
             scope,
             requests,
             checkpoints: Checkpoints::new(context),
+            waiting: Vec::new(),
+            opened_tasks: 0,
             ready_tasks: 0,
             ended_tasks: 0,
         }
@@ -42,7 +48,11 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
         messages: &Receiver<Message>,
         commands: &Receiver<Command>,
     ) -> Result<Ending, Failure> {
-        self.listen(messages, commands).inspect_err(|failure| self.checkpoints.abandon(failure))
+        let ending = self.listen(messages, commands);
+        let cancelled = Failure::permanent("the job was cancelled");
+        self.checkpoints.abandon(ending.as_ref().err().unwrap_or(&cancelled));
+        self.answer_waiting();
+        ending
     }
 
     fn listen(
@@ -51,11 +61,12 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
         commands: &Receiver<Command>,
     ) -> Result<Ending, Failure> {
         loop {
-            if self.stops_while_preloading() {
+            if self.requests.cancel || self.stops_while_preloading() {
                 let snapshot = self.context.restored.snapshot().cloned();
                 return Ok(Ending { reached_end: false, snapshot });
             }
             let patience = self.tick()?;
+            self.answer_waiting();
             // The context and the run each hold a sender, so neither channel closes.
             select! {
                 recv(messages) -> message => {
@@ -64,10 +75,35 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
                         return Ok(ending);
                     }
                 }
-                recv(commands) -> command => command.into_iter().for_each(|command| self.requests.add(command)),
+                recv(commands) -> command => command.into_iter().for_each(|command| self.obey(command)),
                 default(patience) => {}
             }
         }
+    }
+
+    fn obey(&mut self, command: Command) {
+        match command {
+            Command::ReadKey(query) => self.forward(query),
+            command => self.requests.add(command),
+        }
+    }
+
+    /// Hands a query to the task that owns its key.
+    fn forward(&self, query: KeyQuery) {
+        let Context { program, topology, mailboxes, .. } = self.context;
+        if query.node >= program.job.nodes.len() || !program.has_state(query.node) {
+            return query.reply.send(Err(Failure::permanent("this node keeps no state")));
+        }
+        let group = topology.key_groups.group_of(Key::new(&query.key).hash);
+        let subtask = topology.key_groups.owner(group, topology.parallelism[query.node]);
+        mailboxes[topology.task_of(query.node, subtask)].ask(query);
+    }
+
+    /// Tells those whose checkpoint has ended.
+    fn answer_waiting(&mut self) {
+        let current = self.checkpoints.current();
+        let ended = self.waiting.extract_if(.., |(id, _)| Some(*id) != current);
+        ended.for_each(|(id, reply)| reply.send(Ok(id)));
     }
 
     fn all_ready(&self) -> bool {
@@ -84,7 +120,7 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
         if !self.all_ready() {
             return Ok(INDEFINITELY);
         }
-        let Requests { stop, drain, savepoint } = *self.requests;
+        let Requests { stop, drain, .. } = *self.requests;
         let has_ended = self.ended_tasks == self.context.topology.tasks.len();
         if let Some(patience) = self.checkpoints.await_pending()? {
             return Ok(patience);
@@ -94,19 +130,33 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
             self.context.drain();
             return Ok(INDEFINITELY);
         }
-        self.checkpoints.trigger_if_due(if savepoint {
-            Purpose::Savepoint
-        } else if has_ended {
-            Purpose::Finish
-        } else if stop && !drain {
-            Purpose::Stop
-        } else {
-            Purpose::Periodic
-        })
+        let patience =
+            self.checkpoints.trigger_if_due(if !self.requests.savepoints.is_empty() {
+                Purpose::Savepoint
+            } else if has_ended {
+                Purpose::Finish
+            } else if stop && !drain {
+                Purpose::Stop
+            } else if !self.requests.checkpoints.is_empty() {
+                Purpose::Requested
+            } else {
+                Purpose::Periodic
+            })?;
+        if let Some(id) = self.checkpoints.current() {
+            self.waiting.extend(self.requests.checkpoints.drain(..).map(|reply| (id, reply)));
+        }
+        Ok(patience)
     }
 
     fn hear(&mut self, message: Message) -> Result<Option<Completed>, Failure> {
         match message {
+            Message::Opened => {
+                self.opened_tasks += 1;
+                if self.opened_tasks == self.context.topology.tasks.len() {
+                    self.context.monitor.begin_measuring();
+                    self.context.journal.observer().running();
+                }
+            }
             Message::Ready => self.ready_tasks += 1,
             Message::Ended => self.ended_tasks += 1,
             Message::Prepared { checkpoint, node, commit } => {
@@ -125,10 +175,10 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
 
     fn follow_up(&mut self, (snapshot, purpose): Completed) -> Option<Ending> {
         match purpose {
-            Purpose::Periodic => None,
+            Purpose::Periodic | Purpose::Requested => None,
             Purpose::Savepoint => {
-                self.requests.savepoint = false;
-                savepoint::write_in_background(self.scope, self.context, snapshot);
+                let request = self.requests.savepoints.pop_front()?;
+                savepoint::write_in_background(self.scope, self.context, snapshot, request);
                 None
             }
             Purpose::Stop | Purpose::Finish => {

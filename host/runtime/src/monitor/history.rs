@@ -1,11 +1,16 @@
-//! The figures of one checkpoint. They are serialized as `--report` shows them.
+//! The figures of one checkpoint. `--report` and the API show them, and the server stores them,
+//! as they are serialized here.
 
 use std::time::Duration;
 
-use serde::Serialize;
+use rillgate_model::time::format_time;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::task::wall_clock;
 
 /// One checkpoint, from its trigger on.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct CheckpointEntry {
     /// Its id.
     pub id: u64,
@@ -29,12 +34,40 @@ pub struct CheckpointEntry {
     pub path: Option<String>,
     /// Why it failed.
     pub failure: Option<String>,
+}
+
+impl CheckpointEntry {
+    pub(crate) fn triggered(id: u64, kind: CheckpointKind) -> Self {
+        Self {
+            id,
+            status: CheckpointStatus::InProgress,
+            kind,
+            unaligned: false,
+            triggered_at: format_time(wall_clock()),
+            duration_ms: 0.0,
+            state_bytes: 0,
+            uploaded_bytes: 0,
+            in_flight_bytes: 0,
+            path: None,
+            failure: None,
+        }
+    }
+}
+
+/// One checkpoint with its figures per node and per subtask.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct CheckpointDetail {
+    /// Its own figures.
+    #[serde(flatten)]
+    pub entry: CheckpointEntry,
+    /// One plain sentence on what took the time.
+    pub explanation: String,
     /// Its figures per node, once it has completed.
     pub nodes: Vec<NodeFigures>,
 }
 
 /// How far a checkpoint has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckpointStatus {
     /// It was triggered.
@@ -46,10 +79,10 @@ pub enum CheckpointStatus {
 }
 
 /// Why a checkpoint was taken.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum CheckpointKind {
-    /// The interval had passed.
+    /// The interval had passed, or it was asked for.
     Checkpoint,
     /// To be copied into a savepoint.
     Savepoint,
@@ -60,7 +93,7 @@ pub enum CheckpointKind {
 }
 
 /// One node's part of a checkpoint.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct NodeFigures {
     /// The node's name.
     pub name: String,
@@ -75,7 +108,7 @@ pub struct NodeFigures {
 }
 
 /// One subtask's part of a checkpoint. Chained subtasks share their times.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct SubtaskFigures {
     /// The subtask's number.
     pub subtask: usize,

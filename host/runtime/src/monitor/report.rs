@@ -1,8 +1,9 @@
 //! What a run says of itself, while it goes on and at its end.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use super::{CheckpointEntry, Counts};
+use super::{CheckpointDetail, Counts};
 
 /// How a run ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -17,7 +18,7 @@ pub enum Status {
 }
 
 /// The records of a whole job.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Totals {
     /// Read by sources.
     pub records_in: u64,
@@ -59,7 +60,7 @@ pub struct Report {
     /// Each node's records in this run.
     pub nodes: Vec<NodeReport>,
     /// Its latest checkpoints, oldest first.
-    pub checkpoints: Vec<CheckpointEntry>,
+    pub checkpoints: Vec<CheckpointDetail>,
 }
 
 /// One node in a [`Report`].

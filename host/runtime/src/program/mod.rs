@@ -1,17 +1,20 @@
 //! A job with its connectors made, its components loaded and its edges checked.
 
+mod compiler;
 mod edges;
 mod flow;
 mod operator;
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+pub use compiler::{Code, Compiler};
 pub(crate) use edges::Edge;
-pub(crate) use operator::{Components, LoadedOperator};
-use rillgate_connectors::{Needs, Sink, Source};
+pub(crate) use operator::LoadedOperator;
+pub use operator::read_component;
+use rillgate_connectors::{Confinement, Needs, Sink, Source};
 use rillgate_model::job::{ERRORS_OUTPUT, Job, Node, Role, SourceSettings, Upstream};
 use rillgate_model::settings::{JobError, Setting};
-use rillgate_sandbox::Sandbox;
 use rillgate_storage::Address;
 
 /// A job that is ready to run at any parallelism.
@@ -21,6 +24,26 @@ pub struct Program {
     pub(crate) behaviors: Vec<Behavior>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) checkpoints: Address,
+}
+
+/// What a process gives a job besides its settings.
+pub struct Surroundings<'a> {
+    /// Compiles its components.
+    pub compiler: &'a Compiler,
+    /// Where its sources and sinks may reach.
+    pub confinement: Confinement,
+    /// By node: the file that stands for its `use`.
+    pub components: BTreeMap<String, PathBuf>,
+    /// Its checkpoint location, whatever its settings say.
+    pub checkpoints: Option<Address>,
+}
+
+impl<'a> Surroundings<'a> {
+    /// Surroundings that take the job at its word.
+    pub fn open(compiler: &'a Compiler) -> Self {
+        let (confinement, components) = Default::default();
+        Self { compiler, confinement, components, checkpoints: None }
+    }
 }
 
 /// What a node does.
@@ -44,12 +67,12 @@ impl LoadedSource {
 
 impl Program {
     /// Loads and checks `job`. Reads no input and writes nothing.
-    pub fn load(job: Job, sandbox: &Sandbox) -> Result<Self, JobError> {
-        let checkpoints = checkpoint_address(&job)?;
+    pub fn load(job: Job, surroundings: &Surroundings) -> Result<Self, JobError> {
+        let given = surroundings.checkpoints.clone();
+        let checkpoints = given.map_or_else(|| checkpoint_address(&job), Ok)?;
         let mut program = Self { job, behaviors: Vec::new(), edges: Vec::new(), checkpoints };
-        let mut components = Components::new(sandbox);
         for index in 0..program.job.nodes.len() {
-            let behavior = program.load_node(&program.job.nodes[index], &mut components)?;
+            let behavior = program.load_node(&program.job.nodes[index], surroundings)?;
             program.behaviors.push(behavior);
             let edges = edges::connect(&program, index)?;
             program.edges.extend(edges);
@@ -168,17 +191,17 @@ impl Program {
     }
 
     /// Whether the watermark of an earlier node follows event time.
-    fn is_timed(&self, node: usize) -> bool {
+    pub(crate) fn is_timed(&self, node: usize) -> bool {
         match self.source(node) {
             Some(source) => source.settings.time.is_some(),
             None => self.edges_into(node).any(|(_, edge)| edge.timed),
         }
     }
 
-    fn load_node(&self, node: &Node, components: &mut Components) -> Result<Behavior, JobError> {
+    fn load_node(&self, node: &Node, surroundings: &Surroundings) -> Result<Behavior, JobError> {
         Ok(match &node.role {
             Role::Source(settings) => {
-                let connector = rillgate_connectors::source(node)?;
+                let connector = rillgate_connectors::source(node, &surroundings.confinement)?;
                 if let Some(time) = &settings.time
                     && time.max_delay.is_none()
                     && !connector.is_bounded()
@@ -194,7 +217,7 @@ impl Program {
             }
             Role::Operator(settings) => {
                 let timed = |upstream: &Upstream| self.is_timed(self.index_of(upstream));
-                Behavior::Operator(LoadedOperator::load(node, settings, components, timed)?)
+                Behavior::Operator(LoadedOperator::load(node, settings, surroundings, timed)?)
             }
             Role::Sink => {
                 let is_text = |upstream: &Upstream| {
@@ -202,7 +225,11 @@ impl Program {
                     upstream.output.is_none() && source.is_some_and(|s| !s.connector.is_json())
                 };
                 let text_input = node.inputs.iter().flat_map(|input| &input.from).all(is_text);
-                Behavior::Sink(rillgate_connectors::sink(node, text_input)?)
+                Behavior::Sink(rillgate_connectors::sink(
+                    node,
+                    text_input,
+                    &surroundings.confinement,
+                )?)
             }
         })
     }
@@ -211,7 +238,7 @@ impl Program {
 fn checkpoint_address(job: &Job) -> Result<Address, JobError> {
     let Some(dir) = &job.checkpoints.dir else {
         let beside_job: &Path = &job.definition.spot().document.folder;
-        return Ok(Address::Folder(beside_job.join(".rillgate").join(&job.name)));
+        return Ok(Address::Folder(beside_job.join(".rillgate/jobs").join(&job.name)));
     };
     let address = Address::parse(dir.text()?, &dir.spot().document.folder);
     match (address.map_err(|error| dir.error(error.to_string()))?, job.checkpoints.memory_limit) {

@@ -1,7 +1,6 @@
 //! Finds an operator's component, and asks it what it is.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,17 +8,13 @@ use std::sync::Arc;
 use rillgate_model::job::{Limits, Node, OperatorSettings, Spread, Upstream};
 use rillgate_model::settings::{JobError, Setting};
 use rillgate_model::{Description, Setup, Wiring};
-use rillgate_sandbox::{Component, MAX_COMPONENT_BYTES, Sandbox};
+use rillgate_sandbox::MAX_COMPONENT_BYTES;
 
-/// A compiled component with the bytes that it came from.
-pub(crate) struct Code {
-    pub(crate) component: Component,
-    pub(crate) bytes: Cow<'static, [u8]>,
-    pub(crate) is_stock: bool,
-}
+use super::{Code, Surroundings};
 
 pub(crate) struct LoadedOperator {
     pub(crate) code: Arc<Code>,
+    pub(crate) is_stock: bool,
     pub(crate) setup: Setup,
     pub(crate) limits: Limits,
     pub(crate) description: Description,
@@ -29,10 +24,10 @@ impl LoadedOperator {
     pub(super) fn load(
         node: &Node,
         settings: &OperatorSettings,
-        components: &mut Components,
+        surroundings: &Surroundings,
         is_timed: impl Fn(&Upstream) -> bool,
     ) -> Result<Self, JobError> {
-        let code = components.get(&settings.component)?;
+        let (code, is_stock) = find(node, &settings.component, surroundings)?;
         let inputs = node.inputs.iter().map(|input| Wiring {
             name: input.name.clone(),
             key: match &input.spread {
@@ -55,54 +50,43 @@ impl LoadedOperator {
             }
             guilty.map_or(&node.spot, Setting::spot).error(format!("{}: {error}", node.title()))
         })?;
-        Ok(Self { code, setup, limits: settings.limits, description })
+        Ok(Self { code, is_stock, setup, limits: settings.limits, description })
     }
 }
 
-/// Compiles each component of a job once.
-pub(crate) struct Components<'a> {
-    sandbox: &'a Sandbox,
-    by_checksum: HashMap<u128, Arc<Code>>,
-}
-
-impl<'a> Components<'a> {
-    pub(super) fn new(sandbox: &'a Sandbox) -> Self {
-        Self { sandbox, by_checksum: HashMap::new() }
-    }
-
-    fn get(&mut self, setting: &Setting) -> Result<Arc<Code>, JobError> {
-        let name = setting.text()?;
-        let bytes = match rillgate_stock::component(name) {
-            Some(bytes) => Cow::Borrowed(bytes),
-            None if name.contains(['/', '.']) => Cow::Owned(read_component(setting)?),
-            None => {
-                let error = format!("there is no stock operator `{name}`; a file is ./NAME.wasm");
-                return Err(setting.error(error).suggest(name, rillgate_stock::names()));
-            }
-        };
-        let checksum = xxhash_rust::xxh3::xxh3_128(&bytes);
-        if let Some(code) = self.by_checksum.get(&checksum) {
-            return Ok(code.clone());
+/// The component that a node's `use` stands for, and whether it is a stock operator's.
+fn find(
+    node: &Node,
+    used: &Setting,
+    surroundings: &Surroundings,
+) -> Result<(Arc<Code>, bool), JobError> {
+    let name = used.text()?;
+    let bytes = match (surroundings.components.get(&node.name), rillgate_stock::component(name)) {
+        (Some(pinned), _) => Cow::Owned(read_component(pinned, used)?),
+        (None, Some(stock)) => Cow::Borrowed(stock),
+        (None, None) if name.contains(['/', '.']) => {
+            Cow::Owned(read_component(&used.path()?, used)?)
         }
-        let component = self.sandbox.compile(&bytes);
-        let component = component.map_err(|error| setting.error(format!("{name}: {error}")))?;
-        let code = Arc::new(Code { component, is_stock: matches!(bytes, Cow::Borrowed(_)), bytes });
-        self.by_checksum.insert(checksum, code.clone());
-        Ok(code)
-    }
+        (None, None) => {
+            let error = format!("there is no stock operator `{name}`; a file is ./NAME.wasm");
+            return Err(used.error(error).suggest(name, rillgate_stock::names()));
+        }
+    };
+    let is_stock = matches!(bytes, Cow::Borrowed(_));
+    let code = surroundings.compiler.compile(bytes);
+    Ok((code.map_err(|error| used.error(format!("{name}: {error}")))?, is_stock))
 }
 
-fn read_component(setting: &Setting) -> Result<Vec<u8>, JobError> {
-    let read = |path: &Path| {
+/// Reads the component at `path`, for which the setting `used` stands.
+pub fn read_component(path: &Path, used: &Setting) -> Result<Vec<u8>, JobError> {
+    let read = || {
         let mut bytes = Vec::new();
         // One byte more than the limit lets the sandbox see that it is passed.
         let most = MAX_COMPONENT_BYTES as u64 + 1;
         std::fs::File::open(path)?.take(most).read_to_end(&mut bytes).map(|_| bytes)
     };
-    let path = setting.path()?;
-    read(&path).map_err(|error| {
-        setting
-            .error(format!("cannot read the component {}: {error}", path.display()))
+    read().map_err(|error| {
+        used.error(format!("cannot read the component {}: {error}", path.display()))
             .help("`rillgate build DIR` makes a component from an operator's source")
     })
 }

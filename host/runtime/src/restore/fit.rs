@@ -144,7 +144,7 @@ impl Fit<'_> {
             let new = declared.into_iter().flatten().find(|state| state.name == old.name);
             if let Some((why, remedy)) = conflict(old, new) {
                 let why = format!("has the stored state `{}`, {why}", old.name);
-                if operator.is_some_and(|operator| operator.code.is_stock) {
+                if operator.is_some_and(|operator| operator.is_stock) {
                     // Its states go together, and a user cannot give it a migration.
                     return Err(self.refuse(why, "undo the change", &self.stored.name));
                 }

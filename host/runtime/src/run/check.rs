@@ -47,6 +47,11 @@ pub fn check(
     Ok(Some(snapshot.address()))
 }
 
+/// The part of [`check`] that reads no more of a snapshot than its metadata.
+pub fn check_quickly(program: &Program, options: &RunOptions) -> Result<(), RunError> {
+    preflight(program, options).map(drop).map_err(|error| error.redact(&program.job))
+}
+
 /// The quick checks, which a run makes before it changes anything.
 pub(super) fn preflight(
     program: &Program,

@@ -4,18 +4,20 @@ mod changes;
 mod check;
 mod options;
 mod sample;
+mod save;
 mod start;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use check::check;
+pub use check::{check, check_quickly};
 use crossbeam_channel::{Receiver, Sender};
 pub use options::{RunError, RunOptions, StartFrom};
 use rillgate_checkpoint::Restarts;
 use rillgate_model::Failure;
 use rillgate_storage::{Address, Attempt, Location, Snapshot, Start};
+pub use save::save_latest;
 
 use crate::Program;
 use crate::attempt::output::{self, Signature};
@@ -81,25 +83,28 @@ impl Run {
         let mut strategy = Restarts::new(self.program.job.restart);
         let began = Instant::now();
         loop {
-            let checkpoint_before = self.monitor.progress().checkpoint;
+            let checkpoint_before = self.monitor.last_completed();
             signature = signature.next();
             let attempt = location.begin_attempt(start.clone()).map_err(RunError::from);
             let ended = attempt.and_then(|attempt| {
                 // The location has recorded a rewind by now.
                 start = Start::Latest;
+                self.journal.observer().attempt_began(attempt.restored())?;
                 Ok((self.run_attempt(&attempt, signature)?, attempt))
             });
+            self.monitor.end_attempt();
             let failure = match ended {
                 Ok((ending, attempt)) => return Ok(self.conclude(&attempt, ending)?),
                 Err(RunError::Failed(failure)) => self.diagnose(&location, failure)?,
                 Err(error) => return Err(error),
             };
-            let progressed = self.monitor.progress().checkpoint != checkpoint_before;
+            let progressed = self.monitor.last_completed() != checkpoint_before;
             let delay = strategy.after_failure(began.elapsed(), progressed);
             let Some(delay) = delay.filter(|_| !self.requests.stop) else {
                 return Err(failure.into());
             };
             self.journal.warn(format!("{failure}\nRestarting in {delay:?}"));
+            self.journal.observer().restarting(&self.program.job.redact(&failure.to_string()));
             if !self.pause(delay) {
                 return Err(failure.into());
             }

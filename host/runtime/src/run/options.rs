@@ -57,9 +57,7 @@ impl RunError {
     pub fn redact(self, job: &Job) -> Self {
         match self {
             Self::Refused(error) => Self::Refused(job.redact_error(error)),
-            Self::Failed(failure) => {
-                Self::Failed(Failure::permanent(job.redact(&failure.to_string())))
-            }
+            Self::Failed(failure) => Self::Failed(failure.reworded(|text| job.redact(text))),
         }
     }
 }

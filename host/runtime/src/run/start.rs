@@ -1,5 +1,6 @@
 //! A run's first steps in its location: what it starts from, and what that means for the output.
 
+use rillgate_model::Failure;
 use rillgate_storage::{Location, Snapshot, Start};
 
 use super::{StartFrom, changes};
@@ -26,7 +27,7 @@ pub(super) fn choose(
         (_, None) => (Start::Fresh, abandoned()),
     };
     if let Some(abandoned) = &abandoned {
-        commit_abandoned(program, journal, abandoned);
+        commit_owed(program, abandoned).iter().for_each(|owed| journal.warn(owed.to_string()));
     }
     let is_latest = |snapshot: &Snapshot| {
         abandoned.as_ref().is_some_and(|latest| {
@@ -47,26 +48,22 @@ pub(super) fn choose(
     start
 }
 
-/// The output of a completed checkpoint is owed, even if the job does not go on from there.
-fn commit_abandoned(program: &Program, journal: &Journal, abandoned: &Snapshot) {
-    let Ok(manifest) = Manifest::of(abandoned) else { return };
-    for (index, sink) in program.sinks() {
+/// Commits a completed checkpoint's output, which is owed even if the job does not go on from
+/// there. Returns what failed.
+pub(super) fn commit_owed(program: &Program, checkpoint: &Snapshot) -> Vec<Failure> {
+    let Ok(manifest) = Manifest::of(checkpoint) else { return Vec::new() };
+    let failures = program.sinks().filter_map(|(index, sink)| {
         let node = program.node(index);
         let is_stored =
             |name: &String| *name == node.name || Some(name) == node.renamed_from.as_ref();
         let stored = manifest.nodes.iter().filter(|stored| is_stored(&stored.name));
         let pending: Vec<_> = stored.flat_map(|stored| stored.commits.clone()).collect();
         // Who starts over has often deleted the output, and needs no word of that.
-        if let Err(failure) = sink.commit(&pending)
-            && sink.has_output()
-        {
-            journal.warn(format!(
-                "{}: the last output of {} stays uncommitted: {failure}",
-                node.title(),
-                abandoned.address()
-            ));
-        }
-    }
+        let failure = sink.commit(&pending).err().filter(|_| sink.has_output())?;
+        let (title, address) = (node.title(), checkpoint.address());
+        Some(failure.within(format!("{title}: the last output of {address} stays uncommitted")))
+    });
+    failures.collect()
 }
 
 /// Says how an attempt begins.

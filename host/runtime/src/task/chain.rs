@@ -18,7 +18,7 @@ pub(super) fn build(context: &Context, node: usize, subtask: usize) -> Result<St
     let outputs = program.outputs(node);
     let work =
         start_work(context, node, subtask).map_err(|failure| failure.within(settings.title()))?;
-    let mut outlets: Vec<Outlet> = outputs.iter().map(|_| Outlet::default()).collect();
+    let mut outlets: Vec<Outlet> = outputs.iter().map(|name| Outlet::new(name)).collect();
     for (number, edge) in program.edges_from(node) {
         let outlet = &mut outlets[edge.output];
         let projection = Projection::new(edge, &mut outlet.extractor);
@@ -45,7 +45,7 @@ pub(super) fn build(context: &Context, node: usize, subtask: usize) -> Result<St
         rejects: Rejects::new(&settings.name, settings.on_error).hiding_secrets_of(&program.job),
         outlets,
         late_output: outputs.iter().position(|&name| name == LATE_OUTPUT),
-        meter: context.monitor.add_meter(node),
+        meter: context.monitor.meter(node, subtask),
         watermark: NO_TIME,
     })
 }
@@ -63,7 +63,9 @@ fn start_work(context: &Context, node: usize, subtask: usize) -> Result<Work, Fa
             let log = context.journal.of_node(node);
             let started =
                 operator.code.component.start(operator.setup.clone(), operator.limits, state, log);
-            Work::Operator(Box::new(started.map_err(|error| Failure::permanent(error.message))?))
+            let mut started = started.map_err(|error| Failure::permanent(error.message))?;
+            started.interrupt_by(context.flags.interrupt.clone());
+            Work::Operator(Box::new(started))
         }
     })
 }

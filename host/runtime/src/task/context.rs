@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::Sender;
 use rillgate_checkpoint::Cut;
 use rillgate_model::Failure;
+use rillgate_sandbox::Interrupt;
 use rillgate_state::{Backend, Memory, Saved};
 use rillgate_storage::Attempt;
 
@@ -41,6 +42,8 @@ pub(crate) struct Context {
 #[derive(Default)]
 pub(crate) struct Flags {
     cancelled: AtomicBool,
+    /// Raised with `cancelled`, so that no long call keeps the attempt from ending.
+    pub(super) interrupt: Interrupt,
     draining: AtomicBool,
     /// 0 before the first.
     last_completed: AtomicU64,
@@ -48,7 +51,9 @@ pub(crate) struct Flags {
 
 /// From a task, or the background of its state, to the coordinator.
 pub(crate) enum Message {
-    /// The task is restored and has read its preloaded inputs, so barriers can pass it.
+    /// The task has opened its state and its operators.
+    Opened,
+    /// The task has read its preloaded inputs, so barriers can pass it.
     Ready,
     /// The task has sent all that it ever will.
     Ended,
@@ -96,6 +101,7 @@ impl Context {
     /// Ends every task at its next step.
     pub(crate) fn cancel(&self) {
         self.flags.cancelled.store(true, Ordering::SeqCst);
+        self.flags.interrupt.raise();
         self.mailboxes.iter().for_each(Mailbox::ring);
     }
 

@@ -7,6 +7,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use rillgate_checkpoint::{ChannelKind, Delivery, Element, Gate, InFlight, Pace, Payload};
 use rillgate_model::Batch;
 
+use crate::control::KeyQuery;
 use crate::topology::ChannelPlan;
 
 /// Copying so few records into a larger batch costs less than a call of their own.
@@ -40,6 +41,7 @@ pub(crate) struct Mailbox {
     inbox: Mutex<Inbox>,
     /// By channel: the number of the sending task.
     senders: Vec<usize>,
+    queries: Mutex<Vec<KeyQuery>>,
     rung: Mutex<bool>,
     bell: Condvar,
 }
@@ -61,6 +63,7 @@ impl Mailbox {
         Self {
             inbox: Mutex::new(Inbox { gate, waiting: vec![false; kinds.len()] }),
             senders: channels.iter().map(|channel| channel.sender).collect(),
+            queries: Mutex::default(),
             rung: Mutex::new(false),
             bell: Condvar::new(),
         }
@@ -119,6 +122,16 @@ impl Mailbox {
             first.batch = Parcel::new(Batch::concat(&batches));
         }
         Some(first)
+    }
+
+    /// Leaves a query for the task to answer between two steps.
+    pub(crate) fn ask(&self, query: KeyQuery) {
+        self.queries.lock().push(query);
+        self.ring();
+    }
+
+    pub(super) fn next_query(&self) -> Option<KeyQuery> {
+        self.queries.lock().pop()
     }
 
     /// Ends the task's present or next wait.

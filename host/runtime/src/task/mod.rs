@@ -23,10 +23,13 @@ use rillgate_checkpoint::{Cut, Element, Pace};
 use rillgate_model::Failure;
 use rillgate_model::state::StateStore;
 use source::Reader;
-pub(crate) use source::SourcePlan;
+pub(crate) use source::{SourcePlan, Stamper};
 use stage::{Stage, Work};
 
+use crate::control::KeyQuery;
+use crate::inspect::{Extent, read_key};
 use crate::kill_points::KillPoint;
+use crate::monitor::{Meter, Stopwatch};
 use crate::topology::TaskId;
 
 /// A wait that only the bell is meant to end.
@@ -92,6 +95,7 @@ pub(crate) fn run(
         fan_out = fan_out.max(exchange.fan_out());
         true
     });
+    context.report(Message::Opened);
     Task { context, number, feed, head, pace: Pace::new(fan_out), flushed: Duration::ZERO }.work()
 }
 
@@ -118,6 +122,10 @@ impl Task<'_> {
                 ready = true;
                 self.context.report(Message::Ready);
             }
+            if let Some(query) = mailbox.next_query() {
+                self.answer(&query);
+                mailbox.ring();
+            }
             if now > self.flushed + FLUSH_INTERVAL {
                 self.flush()?;
             }
@@ -125,9 +133,9 @@ impl Task<'_> {
                 resting |= cut.barrier.halts;
                 self.snapshot(cut, now)?;
             } else if resting {
-                self.idle(deadline)?;
+                self.idle(deadline, |meter| &meter.starved)?;
             } else if !self.head.all_exchanges(&mut |exchange| exchange.has_credit()) {
-                backpressured += self.idle(deadline)?;
+                backpressured += self.idle(deadline, |meter| &meter.backpressured)?;
             } else {
                 let start = Instant::now();
                 match self.step(inflow)? {
@@ -139,7 +147,9 @@ impl Task<'_> {
                             std::mem::take(&mut backpressured),
                         );
                     }
-                    Step::Wait(time) => self.idle(time.min(deadline)).map(drop)?,
+                    Step::Wait(time) => {
+                        self.idle(time.min(deadline), |meter| &meter.starved).map(drop)?
+                    }
                     Step::Ended => {
                         resting = true;
                         self.head.signal(&Element::End);
@@ -159,8 +169,20 @@ impl Task<'_> {
     }
 
     /// Waits for the bell, for at most `time`, and returns how long that took.
-    fn idle(&mut self, time: Duration) -> Result<Duration, Failure> {
-        self.flush().map(|()| self.context.mailboxes[self.number].wait(time))
+    fn idle(&mut self, time: Duration, why: fn(&Meter) -> &Stopwatch) -> Result<Duration, Failure> {
+        self.flush()?;
+        Ok(why(&self.head.meter).time(|| self.context.mailboxes[self.number].wait(time)))
+    }
+
+    fn answer(&mut self, KeyQuery { node, key, reply }: &KeyQuery) {
+        let program = &self.context.program;
+        let Some(operator) = program.operator(*node) else { return };
+        let (name, states) = (&program.node(*node).name, &operator.description.states);
+        let found = self.head.with_state(|state| {
+            state.set_now(wall_clock());
+            read_key(state, name, states, key, Extent::GLANCE)
+        });
+        found.transpose().into_iter().for_each(|found| reply.send(found));
     }
 
     fn flush(&mut self) -> Result<(), Failure> {

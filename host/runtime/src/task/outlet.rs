@@ -8,8 +8,8 @@ use super::stage::Stage;
 use super::{Parsed, Projection};
 use crate::monitor::FieldWatcher;
 
-#[derive(Default)]
 pub(super) struct Outlet {
+    pub(super) name: String,
     /// Reads what all routes need, in one pass.
     pub(super) extractor: Extractor,
     pub(super) routes: Vec<Route>,
@@ -28,6 +28,10 @@ pub(super) enum Target {
 }
 
 impl Outlet {
+    pub(super) fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), extractor: Extractor::default(), routes: Vec::new() }
+    }
+
     pub(super) fn emit(&mut self, records: Records) -> Result<(), Failure> {
         let parsed = Parsed::new(records, &self.extractor, false);
         self.send(&parsed, &parsed.all_rows())

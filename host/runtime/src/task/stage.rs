@@ -46,14 +46,15 @@ impl Stage {
         from: usize,
     ) -> Result<usize, Failure> {
         let at = self.moment();
-        let next = match &mut self.work {
+        let next = self.meter.working.time(|| match &mut self.work {
             Work::Operator(operator) => operator.process(input, batch, from, at, &mut self.rejects),
             Work::Sink(writer) => write(writer.as_mut(), batch, &mut self.rejects).map(|written| {
                 self.meter.count(|counts| counts.records_out += written as u64);
+                self.meter.sample_written(&batch.records);
                 batch.len()
             }),
             Work::Source => Ok(batch.len()),
-        };
+        });
         let next = next.map_err(|failure| self.blame(failure))?;
         self.meter.count(|counts| counts.records_in += (next - from) as u64);
         self.pass_on().map(|()| next)
@@ -64,7 +65,8 @@ impl Stage {
         while done < times.len()
             && let Work::Operator(operator) = &mut self.work
         {
-            let fired = operator.fire(clock, keys, times, done, at, &mut self.rejects);
+            let fire = || operator.fire(clock, keys, times, done, at, &mut self.rejects);
+            let fired = self.meter.working.time(fire);
             done = fired.map_err(|failure| self.blame(failure))?;
             self.pass_on()?;
         }
@@ -87,7 +89,7 @@ impl Stage {
             self.meter.count_errors(count, first);
             let errors = self.outlets.len() - 1;
             for letters in self.rejects.take_letters() {
-                self.outlets[errors].emit(letters)?;
+                self.send(errors, letters)?;
             }
         }
         Ok(())
@@ -99,6 +101,12 @@ impl Stage {
             Element::Watermark(watermark) => self.watermark = self.watermark.max(*watermark),
             Element::End => self.watermark = END_OF_TIME,
             _ => {}
+        }
+        if !matches!(element, Element::Barrier(_)) {
+            self.meter.note(|standing| {
+                (standing.watermark, standing.idle) =
+                    (self.watermark, matches!(element, Element::Idle));
+            });
         }
         for target in self.targets() {
             match target {
@@ -150,7 +158,13 @@ impl Stage {
                 (false, false) => &mut counts.records_out,
             } += records.len() as u64;
         });
-        self.outlets[output].emit(records)
+        self.send(output, records)
+    }
+
+    fn send(&mut self, output: usize, records: Records) -> Result<(), Failure> {
+        let outlet = &mut self.outlets[output];
+        self.meter.sample(&outlet.name, &records, 0..records.len());
+        outlet.emit(records)
     }
 
     fn moment(&self) -> Moment {

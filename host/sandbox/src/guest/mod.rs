@@ -25,7 +25,7 @@ use crate::fault::Fault;
 use crate::log::{GuestLog, printable};
 use crate::ticker::Ticker;
 use crate::transaction::Transaction;
-use crate::{OpenError, description};
+use crate::{Interrupt, OpenError, description};
 
 /// How much of its thread's stack a guest may use.
 pub(crate) const STACK_BYTES: usize = 512 << 10;
@@ -51,6 +51,7 @@ pub(crate) struct Host {
     log: GuestLog,
     memory: MemoryMeter,
     stopwatch: Stopwatch,
+    interrupt: Interrupt,
     /// There is one during `process` and `fire` only.
     transaction: Option<Transaction>,
 }
@@ -139,6 +140,10 @@ impl Guest {
         self.call(&mut None, |store| migrate.call(store, arguments))?.checked()
     }
 
+    pub(crate) fn interrupt_by(&mut self, interrupt: &Interrupt) {
+        self.store.data_mut().interrupt.clone_from(interrupt);
+    }
+
     /// Whether nothing has been called since `open`.
     pub(crate) fn is_fresh(&self) -> bool {
         self.store.data().memory.calls() == 0
@@ -177,12 +182,14 @@ fn new_store(engine: &Engine, limits: Limits, log: GuestLog) -> Store<Host> {
         log,
         memory: MemoryMeter::new(limits.memory),
         stopwatch: Stopwatch::start(limits.call),
+        interrupt: Interrupt::default(),
         transaction: None,
     };
     let mut store = Store::new(engine, host);
     store.limiter(|host| &mut host.memory);
     store.set_hostcall_fuel(limits.output.saturating_add(SPARE_LIFTED_BYTES));
     store.epoch_deadline_callback(|mut store| {
+        store.data().interrupt.check().map_err(Fault::Host)?;
         store.data_mut().stopwatch.check()?;
         Ok(UpdateDeadline::Continue(1))
     });

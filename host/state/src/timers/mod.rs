@@ -172,22 +172,28 @@ impl Timers {
     }
 }
 
-/// Finds a key's timers by reading those of all keys.
-pub(crate) fn of_key(store: &mut Store, key: Key) -> Result<Vec<(Clock, i64)>, Failure> {
+/// Finds a key's timers among the `most` earliest of each clock, and says whether those were all.
+pub(crate) fn of_key(
+    store: &mut Store,
+    key: Key,
+    most: usize,
+) -> Result<(Vec<(Clock, i64)>, bool), Failure> {
     store.flush()?;
-    let mut timers = Vec::new();
+    let (mut timers, mut saw_all) = (Vec::new(), true);
     for clock in CLOCKS {
         let mut scan =
             store.database.scan(Family::Timers, PrefixRange(Prefix::timers(clock).stored()));
-        while let Some((stored, _)) = scan.current()? {
+        for _ in 0..most {
+            let Some((stored, _)) = scan.current()? else { break };
             let (time, owner) = read_timer(Prefix::split(stored).1);
             if owner == key.bytes {
                 timers.push((clock, time));
             }
             scan.rows.next();
         }
+        saw_all &= scan.current()?.is_none();
     }
-    Ok(timers)
+    Ok((timers, saw_all))
 }
 
 fn index(clock: Clock) -> usize {

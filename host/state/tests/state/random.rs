@@ -289,7 +289,8 @@ impl Run {
             timers.iter().filter(move |timer| timer.1 == key).map(move |timer| (clock, timer.0))
         });
         let backend = &mut self.backends[owner(key, parallelism)];
-        let found = backend.timers_of(Key::new(key.to_string().as_bytes())).unwrap();
+        let (found, _) =
+            backend.timers_of(Key::new(key.to_string().as_bytes()), usize::MAX).unwrap();
         assert_eq!(found, expected.collect::<Vec<_>>());
     }
 }

@@ -156,7 +156,7 @@ sinks.second = { type = "file", input = "events", path = "unused" }
     project.rillgate(&["run", "jobs/job.toml", "--set", "sinks.second.path=second"]).exits(0);
 
     assert_eq!([ids(&project, "jobs/first"), ids(&project, "second")], [[1], [1]]);
-    assert!(project.path("jobs/.rillgate/paths/chk-1").is_dir());
+    assert!(project.path("jobs/.rillgate/jobs/paths/chk-1").is_dir());
     assert!(!project.path("jobs/unused").exists());
 }
 

@@ -10,7 +10,7 @@ mod kills;
 mod modes;
 mod rescaling;
 mod restarts;
-mod rig;
+pub(crate) mod rig;
 mod savepoints;
 mod sinks;
 mod stopping;

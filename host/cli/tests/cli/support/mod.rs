@@ -1,11 +1,15 @@
 //! What all tests of the program share.
 
+mod api;
 mod output;
 mod process;
 mod project;
 mod repository;
+mod server;
 
+pub(crate) use api::{Answer, Api};
 pub(crate) use output::Committed;
 pub(crate) use process::{Ended, Process, wait_until};
 pub(crate) use project::Project;
 pub(crate) use repository::{component, python, repository};
+pub(crate) use server::Server;

@@ -30,6 +30,13 @@ impl Committed {
         self.lines().map(|line| serde_json::from_str(line).expect("a line of JSON")).collect()
     }
 
+    /// Without the files of `earlier`, which must be unchanged.
+    pub(crate) fn since(mut self, earlier: &Self) -> Self {
+        self.assert_extends(earlier);
+        self.0.retain(|name, _| !earlier.0.contains_key(name));
+        self
+    }
+
     /// Asserts that every file of `earlier` is still here, unchanged.
     pub(crate) fn assert_extends(&self, earlier: &Self) {
         for (name, text) in &earlier.0 {

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use tempfile::NamedTempFile;
 
 /// Only a hang takes this long, however busy the machine is.
-const PATIENCE: Duration = Duration::from_secs(240);
+pub(super) const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Waits for `condition`, and fails the test with `what` if it never holds.
 #[track_caller]
@@ -56,6 +56,11 @@ impl Process {
         read(&self.stderr)
     }
 
+    /// What it has written to standard output so far.
+    pub(crate) fn output(&self) -> String {
+        read(&self.stdout)
+    }
+
     /// Waits for `condition`, and fails the test if the process ends first.
     #[track_caller]
     pub(crate) fn wait_for(&mut self, what: &str, mut condition: impl FnMut(&Self) -> bool) {
@@ -65,6 +70,18 @@ impl Process {
             assert!(holds || !has_ended, "it ended before {what}:\n{}", self.log());
             holds
         });
+    }
+
+    /// Waits until a whole line of the log holds `label`, and returns the address after that.
+    #[track_caller]
+    pub(crate) fn wait_for_url(&mut self, label: &str) -> String {
+        let url = |process: &Self| {
+            let log = process.log();
+            let line = log.split_once(label)?.1.split_once('\n')?.0;
+            line.split([' ', '"']).next().map(str::to_owned)
+        };
+        self.wait_for("it listens", |process| url(process).is_some());
+        url(self).expect("an address")
     }
 
     #[track_caller]

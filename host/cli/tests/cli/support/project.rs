@@ -14,9 +14,13 @@ pub(crate) struct Project {
 }
 
 impl Project {
+    pub(crate) fn empty() -> Self {
+        Self { folder: TempDir::new().expect("a temporary folder") }
+    }
+
     /// A folder whose `job.toml` holds `job`.
     pub(crate) fn new(job: &str) -> Self {
-        let project = Self { folder: TempDir::new().expect("a temporary folder") };
+        let project = Self::empty();
         project.write("job.toml", job);
         project
     }

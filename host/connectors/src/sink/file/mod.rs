@@ -21,9 +21,11 @@ use self::part::{Hidden, Part, Pending};
 use self::writer::PartWriter;
 use super::line_format::LineFormat;
 use super::{Sink, SinkWriter};
+use crate::Confinement;
 
 struct FileSink {
     path: PathBuf,
+    within: Confinement,
     spot: Spot,
     format: LineFormat,
     at_least_once: bool,
@@ -31,16 +33,22 @@ struct FileSink {
     allow_missing: bool,
 }
 
-pub(super) fn sink(node: &Node, text_input: bool) -> Result<Box<dyn Sink>, JobError> {
+pub(super) fn sink(
+    node: &Node,
+    text_input: bool,
+    within: &Confinement,
+) -> Result<Box<dyn Sink>, JobError> {
     let table = node.connector_settings(&["path", "format", "delivery", "on_missing"])?;
     let path = table.required("path")?;
     if path.text()?.contains("://") {
         return Err(path.error("a file sink writes to a local folder only"));
     }
+    within.check_tree(&path.path()?).map_err(|failure| path.error(failure.to_string()))?;
     let is_second =
         |key, first, second| table.read(key, |word| word.choice(&[(first, false), (second, true)]));
     Ok(Box::new(FileSink {
         path: path.path()?,
+        within: within.clone(),
         spot: path.spot().clone(),
         format: LineFormat::read(table, text_input)?,
         at_least_once: is_second("delivery", "exactly-once", "at-least-once")?.unwrap_or(false),
@@ -58,6 +66,7 @@ impl FileSink {
     fn locate<'a>(&'a self, pending: &'a Pending) -> Result<(Folder<'a>, Fate), Failure> {
         match Folder(&self.path).fate(pending)? {
             Fate::Unknown => {
+                self.within.check(&pending.written_in)?;
                 let former = Folder(&pending.written_in);
                 Ok((former, former.fate(pending)?))
             }
@@ -74,6 +83,7 @@ impl FileSink {
     }
 
     fn commit_all(&self, pending: &[Value], allow_missing: bool) -> Result<(), Failure> {
+        self.within.check(&self.path)?;
         let here = Folder(&self.path);
         let mut parts = Vec::new();
         for pending in pending {
@@ -127,6 +137,7 @@ impl Sink for FileSink {
 
     fn recover(&self, owner: &str, attempt: u64, pending: &[Value]) -> Result<(), Failure> {
         let folder = Folder(&self.path);
+        self.within.check_tree(&self.path)?;
         folder.create()?;
         self.commit_all(pending, self.allow_missing)?;
         folder.clear_leftovers(owner, attempt)?;

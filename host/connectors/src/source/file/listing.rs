@@ -13,6 +13,8 @@ use glob::Pattern;
 use rillgate_model::Failure;
 use rillgate_model::settings::{JobError, Setting};
 
+use crate::Confinement;
+
 /// The most files of one source.
 const MAX_FILES: usize = 200_000;
 
@@ -21,23 +23,33 @@ pub(super) struct Location {
     /// The job's own folder, in whose name no character is a wildcard.
     folder: PathBuf,
     written: PathBuf,
+    within: Confinement,
 }
 
 impl Location {
-    pub(super) fn read(setting: &Setting) -> Result<Self, JobError> {
+    pub(super) fn read(setting: &Setting, within: &Confinement) -> Result<Self, JobError> {
         setting.path()?;
         if setting.text()?.contains("://") {
             return Err(setting.error("a file source reads local files only"));
         }
-        Ok(Self { folder: setting.spot().document.folder.clone(), written: setting.text()?.into() })
+        let folder = setting.spot().document.folder.clone();
+        let location = Self { folder, written: setting.text()?.into(), within: within.clone() };
+        within.check(&location.path()).map_err(|failure| setting.error(failure.to_string()))?;
+        Ok(location)
     }
 
     pub(super) fn path(&self) -> PathBuf {
         self.folder.join(&self.written)
     }
 
+    /// The path of a file that [`Self::list`] has named.
+    pub(super) fn file(&self, name: &str) -> Result<PathBuf, Failure> {
+        let path = self.resolve().0.join(name);
+        self.within.check(&path).map(|()| path)
+    }
+
     /// The base folder, and the steps from there. What exists as it is written is no pattern.
-    pub(super) fn resolve(&self) -> (PathBuf, Vec<String>) {
+    fn resolve(&self) -> (PathBuf, Vec<String>) {
         let mut base = self.folder.clone();
         let mut steps = self.written.iter().map(|step| step.to_string_lossy()).peekable();
         while let Some(step) = steps.next_if(|step| base.join(&**step).is_dir()) {
@@ -49,7 +61,7 @@ impl Location {
     /// The base folder, and the names of the files in reading order.
     pub(super) fn list(&self) -> Result<(PathBuf, Vec<String>), Failure> {
         let (base, steps) = self.resolve();
-        let mut search = Search { base: &base, found: BTreeSet::new() };
+        let mut search = Search { base: &base, within: &self.within, found: BTreeSet::new() };
         search.visit(Path::new(""), &steps)?;
         let name = |file: PathBuf| {
             file.into_os_string().into_string().map_err(|name| {
@@ -87,6 +99,7 @@ impl Location {
 
 struct Search<'a> {
     base: &'a Path,
+    within: &'a Confinement,
     found: BTreeSet<PathBuf>,
 }
 
@@ -94,6 +107,7 @@ impl Search<'_> {
     /// Adds the files that `steps` lead to from `name`. A folder stands for all that is in it.
     fn visit(&mut self, name: &Path, steps: &[String]) -> Result<(), Failure> {
         let path = Path::new(".").join(self.base).join(name);
+        self.within.check(&path)?;
         let unreadable = |error: io::Error| {
             Failure::io(format_args!("cannot read {}", self.base.join(name).display()), &error)
         };

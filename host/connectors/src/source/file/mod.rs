@@ -23,6 +23,7 @@ use self::place::LineCounts;
 use self::position::Position;
 use self::reader::FileReader;
 use super::{Needs, Progress, Source, Split, SplitReader};
+use crate::Confinement;
 use crate::format::csv::{Csv, CsvSettings, Unclear};
 use crate::format::json::Layout;
 use crate::format::{Format, Text};
@@ -46,12 +47,12 @@ struct FileSource {
     line_counts: Mutex<HashMap<String, LineCounts>>,
 }
 
-pub(super) fn source(node: &Node) -> Result<Box<dyn Source>, JobError> {
+pub(super) fn source(node: &Node, within: &Confinement) -> Result<Box<dyn Source>, JobError> {
     let table = node.connector_settings(&[&KEYS[..], &CsvSettings::KEYS].concat())?;
     let split_bytes = table.read("split_size", |size| size.size(MIN_SPLIT_BYTES..=1 << 50))?;
     Ok(Box::new(FileSource {
         settings: node.settings.clone(),
-        location: Location::read(table.required("path")?)?,
+        location: Location::read(table.required("path")?, within)?,
         format: table.read("format", read_format)?,
         encoding: table.read("encoding", read_encoding)?,
         layout: table.read("layout", |layout| layout.choice(&Layout::WORDS))?,
@@ -211,6 +212,10 @@ impl Source for FileSource {
 
     fn progress(&self, split: &Split) -> Option<Progress> {
         split.decode().ok().as_ref().map(Position::progress)
+    }
+
+    fn progress_unit(&self) -> &'static str {
+        "bytes"
     }
 
     fn open(&self, split: &Split, needs: &Needs) -> Result<Box<dyn SplitReader>, Failure> {

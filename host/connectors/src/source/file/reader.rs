@@ -43,7 +43,7 @@ impl FileReader {
         if position.finished {
             return Ok(Self { position, open: None });
         }
-        let path = source.location.resolve().0.join(&position.file);
+        let path = source.location.file(&position.file)?;
         let mut text = Text::open(&path, source.encoding)?;
         let parser = Parser::new(source, &path, &mut text, &position, needs)?;
         let origin = match position.mark {

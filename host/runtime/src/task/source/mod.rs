@@ -13,7 +13,7 @@ use rillgate_connectors::{Needs, Read};
 use rillgate_model::time::END_OF_TIME;
 use rillgate_model::{Failure, Records};
 use splits::Splits;
-use stamp::Stamper;
+pub(crate) use stamp::Stamper;
 
 use super::consumer::Announced;
 use super::stage::Stage;
@@ -102,7 +102,11 @@ impl<'a> Reader<'a> {
         let ended = self.splits.have_ended() || self.context.is_draining();
         if ended || now >= self.progress_due {
             self.progress_due = now + PROGRESS_INTERVAL;
-            head.meter.set_progress(self.splits.progress());
+            let progress = self.splits.progress();
+            let slowest = self.valve.slowest().map(|split| self.splits.id(split).to_owned());
+            head.meter.note(|standing| {
+                (standing.progress, standing.slowest_split) = (progress, slowest);
+            });
         }
         let holds_back = !ended && !self.valve.is_idle();
         self.drift.publish(if holds_back { self.valve.watermark() } else { END_OF_TIME });
@@ -146,6 +150,8 @@ impl<'a> Reader<'a> {
         let mut parsed = Parsed::new(records, &head.outlets[0].extractor, self.stamper.validates());
         let stamped = self.stamper.stamp(&mut parsed, self.splits.watermark(split));
         stamped.rejects.into_iter().try_for_each(|reject| head.reject(reject))?;
+        let sound = stamped.rows.iter().map(|&row| row as usize);
+        head.meter.sample(&head.outlets[0].name, &parsed.records, sound);
         let mut sent = 0;
         for (rows_before, watermark) in stamped.watermarks {
             head.outlets[0].send(&parsed, &stamped.rows[sent..rows_before])?;

@@ -175,6 +175,10 @@ impl<'a> Splits<'a> {
         self.slots[index].silent_since.map_or(Duration::ZERO, |since| now - since)
     }
 
+    pub(super) fn id(&self, index: usize) -> &str {
+        &self.slots[index].split.id
+    }
+
     pub(super) fn watermark(&self, index: usize) -> i64 {
         self.slots[index].watermark
     }

@@ -12,32 +12,37 @@ use crate::monitor::similar_field;
 use crate::program::LoadedSource;
 use crate::task::{Parsed, wall_clock};
 
-pub(super) struct Stamper<'a> {
+pub(crate) struct Stamper<'a> {
     /// With the column of its field.
     time: Option<(&'a TimeSettings, usize)>,
     is_json: bool,
 }
 
-pub(super) struct Stamped {
+pub(crate) struct Stamped {
     /// The rows to send.
-    pub(super) rows: Vec<u32>,
+    pub(crate) rows: Vec<u32>,
     /// The split's watermark after that many of them. The last entry covers all.
-    pub(super) watermarks: Vec<(usize, i64)>,
-    pub(super) rejects: Vec<Reject>,
+    pub(crate) watermarks: Vec<(usize, i64)>,
+    pub(crate) rejects: Vec<Reject>,
 }
 
 impl<'a> Stamper<'a> {
-    pub(super) fn new(source: &'a LoadedSource, extractor: &mut Extractor) -> Self {
+    pub(crate) fn new(source: &'a LoadedSource, extractor: &mut Extractor) -> Self {
         let time = source.settings.time.as_ref().map(|time| (time, extractor.add(&time.field)));
         Self { time, is_json: source.connector.is_json() }
     }
 
+    /// For records that need be JSON only if they have a time.
+    pub(crate) fn of_any_text(source: &'a LoadedSource, extractor: &mut Extractor) -> Self {
+        Self { is_json: false, ..Self::new(source, extractor) }
+    }
+
     /// Whether a record that is no valid JSON is the source's fault, rather than its reader's.
-    pub(super) fn validates(&self) -> bool {
+    pub(crate) fn validates(&self) -> bool {
         self.is_json || self.time.is_some()
     }
 
-    pub(super) fn stamp(&self, parsed: &mut Parsed, mut watermark: i64) -> Stamped {
+    pub(crate) fn stamp(&self, parsed: &mut Parsed, mut watermark: i64) -> Stamped {
         let count = parsed.records.len();
         let mut stamped = Stamped {
             rows: Vec::with_capacity(count),

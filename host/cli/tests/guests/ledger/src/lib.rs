@@ -17,6 +17,8 @@ use serde::{Deserialize, Serialize};
 struct Config {
     /// Keeps no state, and only passes records on.
     relay: bool,
+    /// Traps on every record.
+    traps: bool,
     /// Rounds of busy work per record.
     work: u64,
     stall: Option<Stall>,
@@ -83,6 +85,7 @@ impl Operator for Ledger {
     }
 
     fn process(&self, cx: &Context, Record { id }: Record) -> Result<()> {
+        assert!(!self.config.traps, "told to trap");
         self.brake.hold(id);
         let Some(States { book, due }) = &self.states else { return cx.forward() };
         let set_timer = |clock, time| due.insert(cx, &time, id).and(cx.set_timer(clock, time));

@@ -38,14 +38,18 @@ pub(crate) fn obey(cx: &Context, command: &str, quote: &str) -> Result<()> {
         ("fail", _) => return Err(Error::new(format!("told to fail with {quote:?}"))),
         ("emit", text) => cx.emit_bytes(text.as_bytes())?,
         ("trap", _) => give_up(),
-        ("loop", _) => loop {
-            black_box(());
-        },
+        ("loop", _) => {
+            cx.log(Level::Info, "going round");
+            loop {
+                black_box(());
+            }
+        }
         ("sleep", seconds) => {
             cx.log(Level::Info, "falling asleep");
             let nanos = seconds.parse::<u64>()? * 1_000_000_000;
             subscribe_duration(nanos).block();
         }
+        ("nap", millis) => subscribe_duration(millis.parse::<u64>()? * 1_000_000).block(),
         ("recurse", _) => _ = black_box(recurse(0)),
         ("grow", _) => loop {
             black_box(vec![1_u8; 1 << 20]).leak();

@@ -1,0 +1,28 @@
+//! `rillgate` with the compilers of all languages at hand.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use crate::recovery::rig::between;
+use crate::support::{Ended, Process, repository};
+
+/// Runs a command in `folder`, in the environment of the tests.
+pub(super) fn with_compilers(folder: &Path, arguments: &[&str]) -> Ended {
+    let mut command = Command::new(repository("scripts/with-zig"));
+    command.arg(env!("CARGO_BIN_EXE_rillgate")).args(arguments).current_dir(folder);
+    Process::spawn(command).wait()
+}
+
+/// The component of the operator in a folder of the repository. It is built once per test run.
+pub(super) fn built(folder: &str) -> PathBuf {
+    static BUILT: Mutex<BTreeMap<String, Arc<OnceLock<PathBuf>>>> = Mutex::new(BTreeMap::new());
+    let slot = BUILT.lock().unwrap().entry(folder.to_owned()).or_default().clone();
+    let build = || {
+        let folder = repository(folder);
+        let ended = with_compilers(&folder, &["build"]);
+        folder.join(between(&ended.exits(0).stdout, "Built ", " (").unwrap())
+    };
+    slot.get_or_init(build).clone()
+}

@@ -1,0 +1,35 @@
+import type { JSX } from "react";
+
+import { token } from "../api/client";
+import { queries } from "../api/queries";
+import { useStored } from "../api/stored";
+
+export function SignIn(): JSX.Element {
+  const wasWrong = useStored(token) !== "";
+
+  function signIn(form: FormData): void {
+    token.set(String(form.get("token")).trim());
+    void queries.resetQueries();
+  }
+
+  return (
+    <form className="card narrow" action={signIn}>
+      <title>Sign in · Rillgate</title>
+      <h1>Sign in</h1>
+      <p className="muted">
+        The token is the server’s <code>RILLGATE_TOKEN</code>, or else the file <code>token</code>{" "}
+        in its data folder.
+      </p>
+      <label>
+        Token
+        <input name="token" type="password" pattern="\s*[!-~]+\s*" required autoFocus />
+      </label>
+      {wasWrong && (
+        <p className="note bad" role="alert">
+          The server does not take that token.
+        </p>
+      )}
+      <button className="primary">Sign in</button>
+    </form>
+  );
+}
