@@ -6,6 +6,8 @@ import unittest
 from collections import deque
 from dataclasses import asdict, dataclass, field
 from enum import Enum
+from itertools import accumulate
+from types import SimpleNamespace
 from typing import Any, Literal
 
 from rillgate._errors import MismatchError
@@ -27,6 +29,11 @@ class Totals:
 class Tree:
     label: str | None
     children: list["Tree"] = field(default_factory=list)
+
+
+def packed(*items: bytes) -> Any:  # noqa: ANN401
+    """As the host sends them."""
+    return SimpleNamespace(data=b"".join(items), ends=list(accumulate(map(len, items))))
 
 
 class CodecTest(unittest.TestCase):
@@ -84,9 +91,10 @@ class CodecTest(unittest.TestCase):
         items = [json.dumps(asdict(value), separators=(",", ":")).encode() for value in values]
         codec = codec_of(Totals)
         self.assertEqual(codec.encode_all(values), items)
-        self.assertEqual(codec.decode_all(items), values)
+        self.assertEqual(codec.decode_packed(packed(b"", *items, b"")), values)
         reordered = b'{"sum":1,"count":2}'
-        self.assertEqual(codec.decode_all([items[0], reordered]), [values[0], Totals(2, 1)])
+        read = codec.decode_packed(packed(items[0], b"", reordered))
+        self.assertEqual(read, [values[0], Totals(2, 1)])
 
     def test_an_unknown_setting_gets_the_nearest_name(self) -> None:
         with self.assertRaisesRegex(MismatchError, "`cuont`: unknown .* did you mean `count`"):

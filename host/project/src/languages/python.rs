@@ -28,6 +28,8 @@ pub(crate) fn build(project: &Project) -> Result<Vec<u8>, ProjectError> {
     tool(project, &environment.join("bin/componentize-py"))
         // Or else it would also find whatever packages the user has installed.
         .env("VIRTUAL_ENV", &environment)
+        // Its own frames would bury the user's error.
+        .env("RUST_BACKTRACE", "0")
         .args(["--quiet", "--world", "operator", "--wit-path"])
         .arg(project.wit())
         .args(["componentize", "rillgate._component", "--python-path", ".", "--python-path"])

@@ -72,7 +72,11 @@ def _failure(error: BatchFailure) -> Err[handler.Failure]:
 
 def _prepare() -> None:
     logging.root.setLevel(logging.INFO)
-    import_with_all_it_names("app")
+    sys.dont_write_bytecode = True
+    try:
+        import_with_all_it_names("app")
+    except Exception as error:
+        raise ImportError(f"cannot import app.py: {explain(error)}") from None
     if len(exported) != 1:
         raise ImportError(f"app.py must mark one operator with `@export`, not {len(exported)}")
     if isinstance(sys.stdout, io.TextIOWrapper):

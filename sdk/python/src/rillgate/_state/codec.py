@@ -1,12 +1,18 @@
 """How state values become JSON and back."""
 
+from __future__ import annotations
+
+import re
 from operator import attrgetter
 from typing import Any
 
+from rillgate import _host
 from rillgate._json import parse, serialize
-from rillgate._shapes import Record, shape_of
+from rillgate._shapes import Member, Record, shape_of
 
 ONLY_INTEGERS = frozenset({int})
+COLON_TO_COMMA = bytes.maketrans(b":", b",")
+NO_NUMBER = bytes(set(range(256)) - set(b":-0123456789"))
 
 
 class Codec:
@@ -27,6 +33,10 @@ class Codec:
     def decode_all(self, items: list[bytes]) -> list[Any]:
         return self.shape.read_all(parse(b"[%b]" % b",".join(items)))
 
+    def decode_packed(self, packed: _host.types.Blobs) -> list[Any]:
+        """Leaves out the empty items, which stand for absent values."""
+        return self.decode_all(list(filter(None, _host.unpack(packed))))
+
     def encode_all(self, values: list[Any]) -> list[bytes]:
         if int in self.shape.plain and ONLY_INTEGERS.issuperset(map(type, values)):
             return [b"%d" % value for value in values]
@@ -37,13 +47,22 @@ class Codec:
 
 
 class FlatCodec(Codec):
-    """A short cut for dataclasses of integers, which writes the same bytes."""
+    """A short cut for dataclasses of integers, which reads and writes the same bytes."""
 
     def __init__(self, annotation: object, record: Record) -> None:
         super().__init__(annotation)
         self.record = record
         members = (b"%b:%%d" % serialize(name) for name in record.names)
         self.template = b"{%b}" % b",".join(members)
+        self.pattern = re.compile(b"(?:%b)++" % re.escape(self.template).replace(b"%d", rb"-?\d++"))
+
+    def decode_packed(self, packed: _host.types.Blobs) -> list[Any]:
+        if not self.pattern.fullmatch(packed.data):
+            return super().decode_packed(packed)
+        # Of `{"a":1,"b":2}{"a":3,"b":4}`, this leaves `,1,2,3,4`.
+        numbers = parse(b"[%b]" % packed.data.translate(COLON_TO_COMMA, NO_NUMBER)[1:])
+        width = len(self.record.names)
+        return self.record.build([numbers[index::width] for index in range(width)])
 
     def encode_all(self, values: list[Any]) -> list[bytes]:
         if {self.record.cls}.issuperset(map(type, values)):
@@ -55,6 +74,11 @@ class FlatCodec(Codec):
 
 def codec_of(annotation: object) -> Codec:
     shape = shape_of(annotation)
-    if isinstance(shape, Record) and {m.shape.plain for m in shape.members} == {ONLY_INTEGERS}:
+    if isinstance(shape, Record) and shape.members and all(map(_is_flat, shape.members)):
         return FlatCodec(annotation, shape)
     return Codec(annotation)
+
+
+def _is_flat(member: Member) -> bool:
+    """A digit in a name would be taken for a part of a number."""
+    return member.shape.plain == ONLY_INTEGERS and not any(map(str.isdigit, member.name))

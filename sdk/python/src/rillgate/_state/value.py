@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import compress
+from itertools import compress, repeat
+from operator import and_, is_not
 from typing import Generic, TypeVar, overload
 
 from rillgate import _host
@@ -25,8 +24,8 @@ class ValueState(Generic[T]):
         self._call, self._state = call, state
         # By key, and empty until the call first uses this state.
         self._values: list[T | None] = []
-        self._stored: list[bytes] = []
         self._written: list[bool] = []
+        self._stored: _host.state.Lookup | None = None
         call.buffers.append(self)
 
     @overload
@@ -64,38 +63,47 @@ class ValueState(Generic[T]):
         """Reads the values of all the call's keys at its first use."""
         self._call.need_key(self._state.label)
         count = len(self._call.keys.ends)
-        lookup = _host.state.get_values(self._state.index, list(range(count)))
-        self._stored = _host.unpack(lookup.values)
-        with self._failing_the_batch("read"):
-            found = iter(self._state.codec.decode_all(list(compress(self._stored, lookup.found))))
-        self._values = [next(found) if is_found else None for is_found in lookup.found]
-        self._written = [False] * count
-        return self._values
+        self._stored = stored = _host.state.get_values(self._state.index, list(range(count)))
+        try:
+            values = self._state.codec.decode_packed(stored.values)
+        except Exception as error:
+            raise self._failure("read", error) from None
+        if len(values) < count:
+            found = iter(values)
+            values = [next(found) if is_found else None for is_found in stored.found]
+        self._values, self._written = values, [False] * count
+        return values
 
     def _flush(self) -> None:
+        if not self._values or self._stored is None:
+            return
         values, written, stored = self._values, self._written, self._stored
-        mutable = self._state.codec.shape.mutable
-        keys = list(range(len(values)) if mutable else compress(range(len(values)), written))
-        if cleared := [key for key in keys if values[key] is None]:
-            keys = [key for key in keys if values[key] is not None]
-            if cleared := [key for key in cleared if written[key] and stored[key]]:
+        keys = list(range(len(values)))
+        maybe_unchanged = self._state.codec.shape.mutable and not all(written)
+        present = list(map(is_not, values, repeat(None)))
+        chosen = present if maybe_unchanged else written
+        if not all(present):
+            chosen = list(map(and_, chosen, present))
+            if cleared := [
+                k for k in compress(keys, written) if stored.found[k] and not present[k]
+            ]:
                 _host.state.clear(self._state.index, cleared)
-        with self._failing_the_batch("write"):
-            items = self._state.codec.encode_all([values[key] for key in keys])
-        if mutable and not all(written):
+        keys = list(compress(keys, chosen))
+        try:
+            items = self._state.codec.encode_all(list(compress(values, chosen)))
+        except Exception as error:
+            raise self._failure("write", error) from None
+        if maybe_unchanged:
             # Only its bytes tell whether a value was changed in place.
-            changed = [written[k] or item != stored[k] for k, item in zip(keys, items, strict=True)]
+            before = _host.unpack(stored.values)
+            changed = [written[k] or item != before[k] for k, item in zip(keys, items, strict=True)]
             keys, items = list(compress(keys, changed)), list(compress(items, changed))
         if keys:
             _host.state.put_values(self._state.index, keys, _host.pack(items))
 
     def _reset(self) -> None:
-        self._values, self._stored, self._written = [], [], []
+        self._values, self._stored, self._written = [], None, []
 
-    @contextmanager
-    def _failing_the_batch(self, verb: str) -> Iterator[None]:
+    def _failure(self, verb: str, error: Exception) -> BatchFailure:
         """Any key may be to blame, so the host must look for the row."""
-        try:
-            yield
-        except Exception as error:
-            raise BatchFailure(f"cannot {verb} {self._state.label}: {explain(error)}") from None
+        return BatchFailure(f"cannot {verb} {self._state.label}: {explain(error)}")
