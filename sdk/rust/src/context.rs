@@ -126,6 +126,12 @@ impl Context {
         }
     }
 
+    /// Like [`time`](Self::time), for an operator that also takes records without one.
+    #[inline]
+    pub fn time_if_any(&self) -> Option<i64> {
+        Some(self.raw_time()).filter(|&time| time != NO_TIME)
+    }
+
     /// No record with a time at or before this is expected any more. It starts at `i64::MIN`, and
     /// is `i64::MAX` at the end of the input.
     #[inline]
@@ -146,6 +152,16 @@ impl Context {
             return Err(Error::new("a field can be read only from a record of its own input"));
         }
         Ok(Field::read(self, id.index)?)
+    }
+
+    /// The bytes of the record, if its input asked for
+    /// [`whole_records`](crate::InputSetup::whole_records).
+    #[inline]
+    pub fn record(&self) -> Result<&[u8]> {
+        if self.row() >= self.call.values.len() {
+            return Err(Error::new("only an input that asks for `whole_records` has them"));
+        }
+        Ok(self.call.values.get(self.row()))
     }
 
     /// Emits a record as JSON to the main output, with the time of the record or timer at hand.

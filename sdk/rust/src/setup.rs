@@ -184,6 +184,12 @@ impl<'a> InputSetup<'a> {
         FieldId { input: self.index as u32, index }
     }
 
+    /// Asks for whole records whatever the input's type, for [`Context::record`] to read.
+    pub fn whole_records(&mut self) -> &mut Self {
+        self.description.whole_records = true;
+        self
+    }
+
     /// The fields of the key that the job gives, if any.
     pub fn key_fields(&self) -> Option<&'a [String]> {
         self.wiring()?.key.as_deref()

@@ -1,0 +1,51 @@
+//! The stock `filter`, `map` and `route` operators, which run jq expressions.
+//!
+//! They are one component, so that jq is compiled and embedded once. `name` tells them apart.
+
+mod expression;
+mod fields;
+mod filter;
+mod json;
+mod map;
+mod mistake;
+mod name;
+mod patterns;
+mod route;
+
+use rillgate_sdk::{Context, Operator, Result, Setup, Unread, export};
+
+use crate::filter::Filter;
+use crate::map::Map;
+use crate::name::Name;
+use crate::route::Route;
+
+/// The operator that a job names with `use = "filter"`, `"map"` or `"route"`.
+pub struct JqOperator(Role);
+
+enum Role {
+    Filter(Filter),
+    Map(Map),
+    Route(Route),
+}
+
+impl Operator for JqOperator {
+    type Input = Unread;
+
+    fn open(setup: &mut Setup<Self>) -> Result<Self> {
+        Ok(Self(match Name::of(setup)? {
+            Name::Filter => Role::Filter(Filter::open(setup)?),
+            Name::Map => Role::Map(Map::open(setup)?),
+            Name::Route => Role::Route(Route::open(setup)?),
+        }))
+    }
+
+    fn process(&self, cx: &Context, _: Unread) -> Result<()> {
+        match &self.0 {
+            Role::Filter(filter) => filter.process(cx),
+            Role::Map(map) => map.process(cx),
+            Role::Route(route) => route.process(cx),
+        }
+    }
+}
+
+export!(JqOperator);
