@@ -31,6 +31,12 @@ fn each_mistake_points_at_its_setting() {
             "86400000 windows, and the limit is 100000",
         ),
         (json!({"size": "1h", "bounds": "milis"}), "bounds", "did you mean `millis`?"),
+        (json!({"size": "1h", "allowed_lateness": 5}), "allowed_lateness", "not a duration"),
+        (json!({"size": "1d", "zone": "Berlin"}), "zone", "did you mean `Europe/Berlin`?"),
+        (json!({"size": "1d", "zone": "Etc/Unknown"}), "zone", "unknown time zone"),
+        (json!({"size": "36h", "zone": "Asia/Tokyo"}), "zone", "whole days"),
+        (json!({"size": "1d", "slide": "1h", "zone": "+01:00"}), "zone", "whole days"),
+        (json!({"gap": "1d", "zone": "Asia/Tokyo"}), "zone", "sessions"),
         (with("x", json!("average(v)")), "aggregates.x", "did you mean `avg`?"),
         (with("x", json!("sum()")), "aggregates.x", "needs a field"),
         (with("x", json!("count")), "aggregates.x", "not an aggregate"),
@@ -68,4 +74,24 @@ fn open_windows_survive_only_changes_that_keep_their_meaning() {
     assert!(restore(json!({"size": "2s", "aggregates": swapped})).is_err());
     assert!(restore(json!({"gap": "1s", "aggregates": swapped})).is_err());
     assert!(restore(json!({"size": "1s", "aggregates": {"a": "min(v)", "b": "max(w)"}})).is_err());
+}
+
+#[test]
+fn stored_windows_need_their_own_zone_and_lateness() {
+    let fits = |old: Value, new: Value| {
+        let mut window = open(&old);
+        window.send(&[Record::new(0, "{}")]).unwrap();
+        window.upgrade::<WindowOperator>(&new.to_string()).is_ok()
+    };
+    let zoned = |zone: &str| json!({"size": "1d", "zone": zone});
+    assert!(fits(zoned("Asia/Tokyo"), zoned("asia/tokyo")));
+    assert!(!fits(zoned("Asia/Tokyo"), zoned("Asia/Dubai")));
+    assert!(!fits(zoned("+01:00"), zoned("+02:00")));
+    assert!(!fits(json!({"size": "1d"}), zoned("Asia/Tokyo")));
+    for length in ["size", "gap"] {
+        let allowing = |lateness: &str| json!({length: "1d", "allowed_lateness": lateness});
+        assert!(fits(json!({length: "1d"}), allowing("0s")));
+        assert!(!fits(json!({length: "1d"}), allowing("1s")));
+        assert!(!fits(allowing("2s"), allowing("1s")));
+    }
 }

@@ -62,3 +62,37 @@ fn times_at_the_ends_of_i64_give_their_windows_or_fail_their_row() {
         }
     }
 }
+
+#[test]
+fn local_days_are_written_with_their_offsets() {
+    // Expected values are from Python's `zoneinfo`.
+    let cases = [
+        (
+            "Australia/Lord_Howe",
+            1_759_600_000_000,
+            "2025-10-05T00:00:00+10:30",
+            "2025-10-06T00:00:00+11:00",
+        ),
+        ("-03:30", 0, "1969-12-31T00:00:00-03:30", "1970-01-01T00:00:00-03:30"),
+        ("Africa/Monrovia", 0, "1969-12-31T00:44:30Z", "1970-01-01T00:44:30Z"),
+    ];
+    for (zone, time, start, end) in cases {
+        let mut window = open(&json!({"size": "1d", "zone": zone}));
+        window.send(&[Record::new(time, "{}")]).unwrap();
+        let expected = json!({"k": null, "window_start": start, "window_end": end});
+        assert_eq!(texts(finish(&mut window)), [expected.to_string()]);
+    }
+}
+
+#[test]
+fn far_times_with_a_zone_and_lateness_give_their_windows_or_fail_their_row() {
+    let config = json!({
+        "size": "1d", "zone": "Asia/Tokyo", "allowed_lateness": "1000years", "bounds": "millis",
+    });
+    let mut window = open(&config);
+    for time in [i64::MIN + 1, i64::MAX - 1] {
+        assert!(window.send(&[Record::new(time, "{}")]).is_err());
+    }
+    window.send(&[Record::new(i64::MIN / 2, "{}"), Record::new(i64::MAX / 2 - 1, "{}")]).unwrap();
+    assert_eq!(finish(&mut window).len(), 2);
+}

@@ -65,8 +65,10 @@
 //! export!(Hourly);
 //! ```
 
+mod calendar;
 mod fold;
 mod fragments;
+mod grid;
 mod node;
 mod sessions;
 mod shape;
@@ -80,6 +82,7 @@ use std::rc::Rc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::calendar::Calendar;
 use self::shape::Kind;
 pub use self::shape::Shape;
 use self::store::Store;
@@ -130,6 +133,9 @@ enum Placement {
     Late,
     BetweenWindows,
 }
+
+/// Takes a window's result.
+type Report<'a, A> = &'a mut dyn FnMut(Window, <A as Aggregate>::Output) -> Result<()>;
 
 /// The open windows of each key. They use the operator's event-time timers, so it should set none
 /// of its own.
@@ -200,12 +206,25 @@ impl<A: Aggregate> Windows<A> {
     /// If all have fired, it is forwarded to `late`. If it has none, because windows slide by more
     /// than their size, the counter `between_windows` counts it.
     pub fn add(&self, cx: &Context, input: A::Input) -> Result<()> {
+        self.add_with(cx, input, |_, _| Err(Error::new("allowed lateness needs `add_with`")))
+    }
+
+    /// Like [`add`](Self::add), where lateness is allowed. `update` gets the new result of each of
+    /// the record's windows that the watermark has passed, and should emit it at
+    /// [`Shape::time_of`].
+    pub fn add_with(
+        &self,
+        cx: &Context,
+        input: A::Input,
+        mut update: impl FnMut(Window, A::Output) -> Result<()>,
+    ) -> Result<()> {
         let time = cx.time()?;
         self.shape.check_time(time)?;
         let store = &mut *lend(&self.store)?;
-        let placement = match self.shape.0 {
+        let placement = match &self.shape.0 {
             Kind::Sliding(sliding) => sliding.add(store, cx, time, input)?,
-            Kind::Sessions(sessions) => sessions.add(store, cx, time, input)?,
+            Kind::Grid(grid) => grid.add(store, cx, time, input, &mut update)?,
+            Kind::Sessions(sessions) => sessions.add(store, cx, time, input, &mut update)?,
         };
         match placement {
             Placement::Added => {}
@@ -223,14 +242,36 @@ impl<A: Aggregate> Windows<A> {
     /// If `on_timer` fails and the timer is skipped, its window is lost. So are the key's next
     /// sliding windows, up to the first that holds a later record.
     pub fn fire(&self, cx: &Context, timer: Timer) -> Result<Option<(Window, A::Output)>> {
+        let mut closed = None;
+        self.fire_with(cx, timer, |window, result| match closed.replace((window, result)) {
+            None => Ok(()),
+            Some(_) => Err(Error::new("windows with a calendar need `fire_with`")),
+        })?;
+        Ok(closed)
+    }
+
+    /// Like [`fire`](Self::fire), and also right where a calendar skips a day, so that two windows
+    /// end together.
+    pub fn fire_with(
+        &self,
+        cx: &Context,
+        timer: Timer,
+        mut emit: impl FnMut(Window, A::Output) -> Result<()>,
+    ) -> Result<()> {
         if timer.clock != Clock::Event {
-            return Ok(None);
+            return Ok(());
         }
         let store = &mut *lend(&self.store)?;
-        let closed = match self.shape.0 {
+        let closed = match &self.shape.0 {
             Kind::Sliding(sliding) => sliding.fire(store, cx, timer.time)?,
+            Kind::Grid(grid) => return grid.fire(store, cx, timer.time, &mut emit),
             Kind::Sessions(sessions) => sessions.fire(store, cx, timer.time)?,
         };
-        Ok(closed.map(|(window, accumulator)| (window, store.aggregate.result(accumulator))))
+        closed.map_or(Ok(()), |(window, merged)| emit(window, store.aggregate.result(merged)))
+    }
+
+    /// Which windows these are.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
     }
 }

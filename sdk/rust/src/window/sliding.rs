@@ -13,7 +13,7 @@ pub(super) struct Sliding {
     pub(super) size: i64,
     pub(super) slide: i64,
     /// How far into a slide a window ends.
-    cut: i64,
+    pub(super) cut: i64,
 }
 
 impl Sliding {

@@ -10,7 +10,7 @@ use super::number::Number;
 use super::write_field;
 
 #[derive(Default)]
-pub(crate) struct Distinct {
+pub struct Distinct {
     integers: BTreeSet<i64>,
     /// All other values, each in one canonical spelling.
     others: BTreeSet<Box<[u8]>>,

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(untagged)]
-pub(crate) enum Number {
+pub enum Number {
     Int(i128),
     Float(f64),
 }

@@ -1,4 +1,4 @@
-//! What one aggregate keeps of a pane's records. It never sees a null.
+//! What one aggregate keeps of its records. It never sees a null.
 
 use std::cmp::Ordering::{Greater, Less};
 
@@ -11,7 +11,8 @@ use super::extreme::Extreme;
 use super::ordered::{Collection, Pick};
 use super::sum::Sum;
 
-pub(crate) enum Accumulator {
+/// The state of one aggregate.
+pub enum Accumulator {
     Count(u64),
     Sum(Sum),
     Min(Extreme),

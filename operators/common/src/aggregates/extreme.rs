@@ -12,7 +12,7 @@ use super::wrong_type;
 /// The best value so far. `wanted` is how a better one compares to it.
 #[derive(Serialize)]
 #[serde(untagged)]
-pub(crate) enum Extreme {
+pub enum Extreme {
     None,
     Number(Number),
     Text(String),

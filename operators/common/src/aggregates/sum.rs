@@ -7,7 +7,7 @@ use super::number::{Number, put_i128, read_i128};
 use super::wrong_type;
 
 #[derive(Default)]
-pub(crate) struct Sum {
+pub struct Sum {
     count: u64,
     integers: i128,
     /// None while all the values were integers.

@@ -2,28 +2,33 @@
 
 mod accumulator;
 mod call;
+mod columns;
 mod distinct;
 mod extreme;
 mod number;
 mod ordered;
+mod score;
 mod sum;
 
+use std::fmt::Display;
 use std::sync::Once;
 
 use rillgate_sdk::binary::Reader;
 use rillgate_sdk::window::Aggregate;
 use rillgate_sdk::{Codec, Context, Error, Field, FieldId, InputSetup, Level, Result};
 
-pub(crate) use self::accumulator::Accumulator;
-pub(crate) use self::call::Call;
+pub use self::accumulator::Accumulator;
+use self::call::Call;
+pub use self::columns::Columns;
+pub use self::score::Score;
 
 /// The distinct calls, each with its field. They are sorted, so that stored state still fits after
 /// the aggregates are renamed or reordered.
 #[derive(Clone)]
-pub(crate) struct Aggregates(Vec<(Call, Option<FieldId>)>);
+pub struct Aggregates(Vec<(Call, Option<FieldId>)>);
 
 impl Aggregates {
-    pub(crate) fn new<'a>(calls: impl Iterator<Item = &'a Call>, input: &mut InputSetup) -> Self {
+    fn new<'a>(calls: impl Iterator<Item = &'a Call>, input: &mut InputSetup) -> Self {
         let mut calls: Vec<&Call> = calls.collect();
         calls.sort();
         calls.dedup();
@@ -32,11 +37,12 @@ impl Aggregates {
     }
 
     /// Where the accumulator of one of the calls is.
-    pub(crate) fn position(&self, call: &Call) -> usize {
+    fn position(&self, call: &Call) -> usize {
         self.0.partition_point(|(other, _)| other < call)
     }
 
-    pub(crate) fn depend_on_order(&self) -> bool {
+    /// Whether the order in which records arrive can show in a result.
+    pub fn depend_on_order(&self) -> bool {
         self.0.iter().any(|(call, _)| call.function.depends_on_order())
     }
 }
@@ -51,7 +57,8 @@ impl Aggregate for Aggregates {
     }
 
     fn add(&self, cx: &Context, accumulators: &mut Vec<Accumulator>, (): ()) -> Result<()> {
-        let time = cx.time()?;
+        // Records without a time are all equally old, so they go by arrival.
+        let time = cx.time_if_any().unwrap_or(0);
         for ((call, field), accumulator) in self.0.iter().zip(accumulators) {
             // `count()` counts a constant, as in SQL.
             match field.map_or(Ok(Field::Int(1)), |field| cx.field(field))? {
@@ -101,12 +108,12 @@ impl Codec<Vec<Accumulator>> for Aggregates {
 }
 
 /// As text, "93" is greater than "120", which is rarely what was meant.
-fn warn_once_if_numeric(cx: &Context, call: &Call, text: &str) {
+fn warn_once_if_numeric(cx: &Context, what: impl Display, text: &str) {
     static WARNED: Once = Once::new();
     if !WARNED.is_completed() && text.parse().is_ok_and(f64::is_finite) {
         WARNED.call_once(|| {
             cx.log(Level::Warn, format_args!(
-                "{call} compares the text {text:?} letter by letter; if it comes from CSV and is a \
+                "{what} compares the text {text:?} letter by letter; if it comes from CSV and is a \
                  number, list it in the source's `types` as \"int\" or \"float\""
             ));
         });

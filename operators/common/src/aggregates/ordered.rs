@@ -12,7 +12,7 @@ type Replaces = fn(i64, i64) -> bool;
 
 /// One value and its time.
 #[derive(Default)]
-pub(crate) struct Pick {
+pub struct Pick {
     time: i64,
     /// Empty until there is a value.
     json: Vec<u8>,
@@ -53,7 +53,7 @@ impl Pick {
 
 /// All the values. They are sorted only for the result.
 #[derive(Default)]
-pub(crate) struct Collection {
+pub struct Collection {
     /// Each value's time, and its place in `json`.
     items: Vec<(i64, Range<usize>)>,
     json: Vec<u8>,

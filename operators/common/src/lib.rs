@@ -1,0 +1,9 @@
+//! What several stock operators share: aggregates, the settings of windows, and the layout of
+//! results.
+
+pub mod aggregates;
+mod duration;
+pub mod layout;
+pub mod windowing;
+
+pub use self::duration::{duration, positive_duration};
