@@ -72,14 +72,13 @@ fn signatures() -> Vec<(&'static str, usize)> {
 
 fn compile(code: &str) -> Result<Filter<Data>, Mistake> {
     let arena = Arena::default();
-    // The closure shortens the definitions' lifetime to that of the code.
-    let modules = Loader::new(definitions().map(|definition| -> Def<&str> { definition }))
+    let modules = Loader::new(definitions())
         .load(&arena, File { code, path: () })
         .map_err(|errors| Mistake::of_syntax(code, errors))?;
     load::import(&modules, |_| Err(String::new()))
         .map_err(|errors| Mistake::of_syntax(code, errors))?;
     Compiler::default()
-        .with_funs(natives().map(|native| -> (&str, _, _) { native }))
+        .with_funs(natives())
         .with_global_vars(["$time"])
         .compile(modules)
         .map_err(|errors| Mistake::of_name(code, errors, &signatures()))
