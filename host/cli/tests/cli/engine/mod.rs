@@ -5,6 +5,7 @@ mod bad_records;
 mod commands;
 mod fixtures;
 mod flights;
+mod flights_weather;
 mod full_disk;
 mod graphs;
 mod job_files;
