@@ -25,6 +25,8 @@ install: build
 	install -m 755 "$(RILLGATE)" "$(DESTDIR)$(PREFIX)/bin/rillgate"
 
 test: lint
+	cd sdk/go && go test ./internal/plainjson
+	PYTHONPATH=sdk/python/src $(PYTHON) python -m unittest discover --start-directory sdk/python/tests
 	$(RUST) $(PYTHON) scripts/with-s3 cargo test --locked --workspace --no-fail-fast
 
 lint:

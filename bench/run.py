@@ -40,7 +40,9 @@ class Options(argparse.Namespace):
 
 def compare_on_bids(workload: str, bids: Path, options: Options) -> dict[str, Timing]:
     """Rillgate beside each of Flink's state backends."""
-    engines: Engines = {tables.RILLGATE: partial(rillgate.run_bids, options.rillgate, workload, bids)}
+    engines: Engines = {
+        tables.RILLGATE: partial(rillgate.run_bids, options.rillgate, workload, bids)
+    }
     for backend in () if options.skip_flink else BIDS_WORKLOADS[workload]:
         engines[f"Flink, {backend}"] = partial(flink.run_bids, workload, backend, bids)
     return take_turns(engines, workload, bids, options)

@@ -46,7 +46,9 @@ def soak(binary: Path, language: str) -> Soak:
     """Runs 20 million bids through one language's operator."""
     with scratch_folder() as scratch, (scratch / "log").open("w+") as log:
         settings = (f"sources.bids.path={_write_bids(scratch)}", f"sinks.out.path={scratch}/out")
-        command = rillgate.command(binary, "running", scratch, *settings, compiled(binary, language))
+        command = rillgate.command(
+            binary, "running", scratch, *settings, compiled(binary, language)
+        )
         samples, start = [], time.monotonic()
         with subprocess.Popen([*command, "--verbose"], stderr=log) as child:
             while child.poll() is None:
@@ -64,7 +66,9 @@ def soak(binary: Path, language: str) -> Soak:
 def _write_bids(scratch: Path) -> Path:
     folder, bids = scratch / "bids", range(SOAK_BIDS_PER_FILE)
     folder.mkdir()
-    (folder / "0").write_text("".join(f'{{"bidder":{n % SOAK_BIDDERS},"price":{n}}}\n' for n in bids))
+    (folder / "0").write_text(
+        "".join(f'{{"bidder":{n % SOAK_BIDDERS},"price":{n}}}\n' for n in bids)
+    )
     for copy in range(1, SOAK_FILES):
         os.link(folder / "0", folder / str(copy))
     return folder

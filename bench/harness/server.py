@@ -108,7 +108,9 @@ def _serve(binary: Path) -> Iterator[Server]:
         command: list[str | Path] = [binary, "serve", "--listen", "127.0.0.1:0"]
         command += ["--data", scratch / "data", "--allow-path", files]
         environment = {"RILLGATE_TOKEN": token}
-        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log) as child:
+        with subprocess.Popen(
+            command, env=environment, stdout=subprocess.PIPE, stderr=log
+        ) as child:
             try:
                 while not (found := re.search(r"http://(\S+)\n", (scratch / "log").read_text())):
                     if child.poll() is not None:

@@ -74,7 +74,7 @@ test("a job's life, from upload to deletion, with markup in its records", async 
     await link("Jobs").click();
     await link("New job").click();
     await type(page, definition(file).replace("rate =", "raet ="));
-    await expect(page.getByRole("alert")).toContainText("Line 8: unknown key `raet`");
+    await expect(page.getByRole("alert")).toContainText("Line 8: unknown key raet");
     await expect(page.locator(".cm-lintRange-error")).toHaveText("raet");
     await photograph(page, "deploy");
     await type(page, definition(file));
@@ -127,7 +127,7 @@ test("a job's life, from upload to deletion, with markup in its records", async 
       .getByRole("link", { name: String(id), exact: true })
       .click();
     const { explanation } = await server.read(`/jobs/orders/checkpoints/${id}`);
-    await expect(page.getByText(explanation)).toBeVisible();
+    await expect(page.getByText(explanation.replaceAll("`", ""))).toBeVisible();
     await expect(table("Timeline per subtask").getByRole("row", { name: /numbered/ })).toHaveCount(
       3,
     );

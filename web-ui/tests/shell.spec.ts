@@ -41,7 +41,7 @@ test("a link signs in, a theme lasts, and an outage shows and passes", async ({ 
   const brightness = () =>
     page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
   await page.goto(`${server.url}/jobs/absent#token=${TOKEN}`);
-  await expect(page.getByRole("alert")).toContainText("there is no job `absent`");
+  await expect(page.getByRole("alert")).toContainText("there is no job absent");
   await expect(page).toHaveURL(`${server.url}/jobs/absent`);
   await page.goto(`${server.url}/nowhere`);
   await expect(page.getByText("There is no such page")).toBeVisible();

@@ -47,7 +47,9 @@ export function CheckpointChart({
       />
       <Legend />
       <Bar {...bar} name="Duration" dataKey="completed" fill="var(--accent)" />
-      <Bar {...bar} name="Failed after" dataKey="failed" fill="var(--bad)" minPointSize={0} />
+      {history.some(({ status }) => status === "failed") && (
+        <Bar {...bar} name="Failed after" dataKey="failed" fill="var(--bad)" minPointSize={0} />
+      )}
       <Line
         name={STATE}
         yAxisId="size"

@@ -7,6 +7,7 @@ import type { Schema } from "../api/types";
 import * as format from "../format";
 import { Badge, Stat } from "../parts/figures";
 import { Loaded } from "../parts/Loaded";
+import { Sentence } from "../parts/Sentence";
 import { type Column, Table } from "../parts/Table";
 import { useJob } from "./JobFrame";
 
@@ -39,7 +40,7 @@ export function CheckpointTimeline(): JSX.Element {
             </span>
           </div>
           <p className={`note message ${checkpoint.failure ? "bad" : "calm"}`}>
-            {checkpoint.explanation}
+            <Sentence text={checkpoint.explanation} />
           </p>
           <dl className="stats small">
             <Stat label="Triggered">{format.time(checkpoint.triggered_at)}</Stat>

@@ -6,6 +6,7 @@ import type { Job } from "../api/types";
 import * as format from "../format";
 import { AXIS, GRID, TOOLTIP } from "../parts/chart";
 import { Stat, Trouble } from "../parts/figures";
+import { Sentence } from "../parts/Sentence";
 import { Graph } from "./Graph";
 import { useJob } from "./JobFrame";
 
@@ -16,10 +17,12 @@ export function Overview(): JSX.Element {
     <>
       <dl className="card stats">
         <Stat label="Records in">
-          {format.rate(job.records_in_per_second)} <small>{format.count(job.records_in)}</small>
+          {format.rate(job.records_in_per_second)}{" "}
+          <small>{format.count(job.records_in)} in all</small>
         </Stat>
         <Stat label="Records out">
-          {format.rate(job.records_out_per_second)} <small>{format.count(job.records_out)}</small>
+          {format.rate(job.records_out_per_second)}{" "}
+          <small>{format.count(job.records_out)} in all</small>
         </Stat>
         {job.share_read !== null && (
           <Stat label="Input read">{format.percent(job.share_read)}</Stat>
@@ -64,7 +67,7 @@ function Finding({ label, finding }: FindingProps): ReactNode {
   return (
     finding && (
       <p className="message">
-        <Link to={`nodes/${finding.node}`}>{label}</Link>: {finding.explanation}
+        <Link to={`nodes/${finding.node}`}>{label}</Link>: <Sentence text={finding.explanation} />
       </p>
     )
   );
@@ -85,7 +88,14 @@ function Throughput({ points }: { points: Job["throughput"] }): JSX.Element {
       />
       <Legend />
       <Line {...line} name="In" dataKey="records_in_per_second" stroke="var(--accent)" />
-      <Line {...line} name="Out" dataKey="records_out_per_second" stroke="var(--second)" />
+      {/* Dashed, so that an equal rate in stays visible. */}
+      <Line
+        {...line}
+        name="Out"
+        dataKey="records_out_per_second"
+        stroke="var(--second)"
+        strokeDasharray="6 6"
+      />
     </LineChart>
   );
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 
 import { Refusal } from "../api/client";
+import { Sentence } from "./Sentence";
 
 export function ErrorNote({ error }: { error: Error | null }): ReactNode {
   if (error === null) return null;
@@ -9,9 +10,13 @@ export function ErrorNote({ error }: { error: Error | null }): ReactNode {
     <div className="note bad" role="alert">
       <p className="message">
         {problem?.location && `Line ${problem.location.line}: `}
-        {problem?.detail ?? `The server does not answer (${error.message}).`}
+        <Sentence text={problem?.detail ?? `The server does not answer (${error.message}).`} />
       </p>
-      {problem?.help && <p className="message muted">{problem.help}</p>}
+      {problem?.help && (
+        <p className="message muted">
+          <Sentence text={problem.help} />
+        </p>
+      )}
     </div>
   );
 }

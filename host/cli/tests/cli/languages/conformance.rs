@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::commands;
 use super::toolchain::built;
+use super::{cases, commands};
 use crate::recovery::rig::was_killed;
-use crate::support::{Process, Project, repository};
+use crate::support::{Process, Project};
 
 const JOB: &str = r#"
 name = "conformance"
@@ -46,12 +46,7 @@ fn project_with(commands: &[Value]) -> Project {
 }
 
 pub(super) fn pass_the_cases(language: &str) {
-    let [component, cases] = [operator(language), repository("sdk/conformance/cases")];
-    let count = fs::read_dir(&cases).unwrap().count();
-    let [component, cases] = [&component, &cases].map(|path| path.to_str().unwrap());
-    let ended = Project::empty().rillgate(&["test", "--component", component, "--cases", cases]);
-    assert!(ended.status.success(), "{}{}", ended.stdout, ended.stderr);
-    assert!(ended.stdout.contains(&format!("{count} cases passed")), "{}", ended.stdout);
+    cases::pass(operator(language), "sdk/conformance/cases");
 }
 
 /// One run per language, each at another parallelism. All but the last are killed.

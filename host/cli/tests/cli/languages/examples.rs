@@ -4,18 +4,16 @@ use std::fs;
 
 use serde_json::Value;
 
+use super::cases;
 use super::toolchain::built;
 use crate::support::{Project, repository};
 
 fn run(name: &str) {
     let folder = format!("examples/{name}");
-    let (component, folder) = (built(&folder), repository(&folder));
-    let project = Project::empty();
-    let [component, cases, job] = [component, folder.join("tests"), folder.join("job.toml")]
-        .map(|path| path.to_str().unwrap().to_owned());
-    let ended = project.rillgate(&["test", "--component", &component, "--cases", &cases]);
-    assert!(ended.status.success(), "{}{}", ended.stdout, ended.stderr);
+    cases::pass(built(&folder), &format!("{folder}/tests"));
 
+    let (project, folder) = (Project::empty(), repository(&folder));
+    let job = folder.join("job.toml").display().to_string();
     let files = fs::read_dir(folder.join("expected")).unwrap().map(|file| file.unwrap().path());
     let files: Vec<_> = files.collect();
     let sinks: Vec<_> =

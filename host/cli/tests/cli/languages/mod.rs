@@ -1,5 +1,6 @@
 //! Operators in each language, built by `rillgate build` with the real compilers.
 
+mod cases;
 mod commands;
 mod conformance;
 mod examples;
