@@ -95,7 +95,10 @@ pub(super) fn soak(language: &str) {
     let ended = Process::spawn(command).wait();
 
     let discards = ended.exits(0).stderr.lines().filter(|line| line.contains("discarded"));
-    assert_eq!(Vec::from_iter(discards), [""; 0]);
+    let (leaks, traps): (Vec<_>, Vec<_>) = discards.partition(|line| line.contains("has crept"));
+    assert_eq!(traps, [""; 0]);
+    // componentize-py leaks what leaves the guest, and the host must step in before the limit.
+    assert_eq!(!leaks.is_empty(), language == "python", "{leaks:?}");
     let report = project.report();
     assert_eq!([&report["records_out"], &report["errors"]], [RECORDS, 0]);
 }
