@@ -58,7 +58,6 @@ impl Server {
         if settings.tls.is_none() && !settings.listen.ip().is_loopback() {
             tracing::warn!("The token crosses the network in the clear; --tls-cert prevents that");
         }
-        server.jobs.resume();
         tracing::info!("Listening on {}", server.url());
         Ok(server)
     }
@@ -81,7 +80,10 @@ impl Server {
         let jobs = Arc::new(Jobs::open(Arc::new(host)).map_err(Failure::from)?);
         keep_time(&jobs)?;
         let app = App::new(jobs.clone(), token.clone(), read_only);
-        let listening = Listening::start(listener, settings.tls.as_ref(), app)?;
+        // Or a request would find no driver in a job that is about to run.
+        jobs.resume();
+        let listening = Listening::start(listener, settings.tls.as_ref(), app);
+        let listening = listening.inspect_err(|_| drop(jobs.suspend(STOP_PATIENCE)))?;
         Ok(Self { jobs, listening, token })
     }
 

@@ -1,7 +1,7 @@
 //! How users name a checkpoint location or a snapshot.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Cause, Result};
 
@@ -79,15 +79,26 @@ impl Address {
     pub fn canonical(&self) -> Address {
         match self {
             // A folder that cannot be resolved is reported by whatever uses it next.
-            Address::Folder(folder) => Address::Folder(
-                folder
-                    .canonicalize()
-                    .or_else(|_| std::path::absolute(folder))
-                    .unwrap_or_else(|_| folder.clone()),
-            ),
+            Address::Folder(folder) => {
+                Address::Folder(real_path(folder).unwrap_or_else(|| folder.clone()))
+            }
             _ => self.join(""),
         }
     }
+}
+
+/// Without links and `..`, and the same before and after the folder is made.
+fn real_path(folder: &Path) -> Option<PathBuf> {
+    let mut real = PathBuf::new();
+    for step in std::path::absolute(folder).ok()?.components() {
+        if step == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(step);
+            real = real.canonicalize().unwrap_or(real);
+        }
+    }
+    Some(real)
 }
 
 impl fmt::Display for Address {
@@ -97,6 +108,28 @@ impl fmt::Display for Address {
             Address::S3 { bucket, prefix } if prefix.is_empty() => write!(f, "s3://{bucket}"),
             Address::S3 { bucket, prefix } => write!(f, "s3://{bucket}/{prefix}"),
             Address::Memory { .. } => f.write_str("memory"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_folder_has_one_spelling_before_and_after_it_is_made() {
+        let root = tempfile::tempdir().unwrap();
+        let root = root.path().canonicalize().unwrap();
+        fs::create_dir(root.join("real")).unwrap();
+        std::os::unix::fs::symlink("real", root.join("link")).unwrap();
+        for _ in 0..2 {
+            for spelling in ["real/new/", "link/new", "real/../link/./new", "link/other/../new"] {
+                let canonical = Address::Folder(root.join(spelling)).canonical().to_string();
+                assert_eq!(canonical, root.join("real/new").display().to_string());
+            }
+            fs::create_dir_all(root.join("real/new")).unwrap();
         }
     }
 }

@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, StatusCode};
-use rillgate_model::job::plain_name;
 use rillgate_model::settings::{JobError, Setting};
 use rillgate_runtime::{Address, RunError, read_component};
 use serde_json::{Value, json};
 
 use super::connection::Connection;
-use super::{Outcome, tables};
+use super::{Outcome, print_started};
 use crate::job_file::JobFile;
 use crate::start_flags::StartFlags;
 
@@ -48,7 +47,7 @@ pub(super) fn execute(arguments: Arguments, server: &Connection) -> Outcome {
     };
     let request = request.query(&arguments.start.for_server());
     let answer = server.send(request.header(CONTENT_TYPE, media_type).body(text))?;
-    server.print(&answer.accepted(Some(&job))?, tables::status)
+    print_started(server, &answer.accepted(Some(&job))?)
 }
 
 /// The text at `key` of each node in `section`. What is no text is left for the server to judge.
@@ -82,17 +81,14 @@ fn upload_components<'a>(
     job_name: &str,
     server: &Connection,
 ) -> Result<Vec<Change<'a>>, RunError> {
-    let stock = server.send(server.get(&["server"]))?.accepted(None)?["stock_operators"].take();
-    let is_free =
-        |name: &&str| plain_name(name).is_ok() && !tables::items(&stock).any(|taken| taken == name);
     let mut changes = Vec::new();
     for (keys, setting) in texts(job, "operators", "use") {
         if !setting.text()?.contains(['/', '.']) {
             continue;
         }
         let path = setting.path()?;
-        let stem = path.file_stem().and_then(|stem| stem.to_str()).filter(is_free);
-        let name = stem.map_or_else(|| format!("{job_name}-{}", keys[1]), str::to_owned);
+        // Under the file's name, it could become the newest version of an unrelated operator.
+        let name = format!("{job_name}-{}", keys[1]);
         let answer = server.send(server.upload(&name, read_component(&path, setting)?))?;
         let version = answer.accepted(None).map_err(|error| match error {
             RunError::Refused(error) => JobError { spot: setting.error("").spot, ..error }.into(),

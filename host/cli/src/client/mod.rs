@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use reqwest::Method;
+use rillgate_model::Failure;
 use rillgate_model::settings::JobError;
 use rillgate_runtime::{Address, RunError};
 use serde_json::{Value, json};
@@ -139,7 +140,8 @@ pub(crate) fn execute(command: Command) -> Outcome {
             with.run(|job, server| change(server, &job.name, "cancel", json!({})))
         }
         Command::Start(with) => with.run(|Start { name, start }, server| {
-            change(server, &name, "start", start.for_server())
+            let request = server.request(Method::POST, &["jobs", &name, "start"]);
+            print_started(server, &server.send(request.json(&start.for_server()))?.accepted(None)?)
         }),
         Command::Rescale(with) => with.run(|Rescale { name, parallelism }, server| {
             let request = server.request(Method::PUT, &["jobs", &name]);
@@ -166,6 +168,15 @@ pub(crate) fn execute(command: Command) -> Outcome {
 
 fn change(server: &Connection, name: &str, verb: &str, options: Value) -> Outcome {
     server.show(server.request(Method::POST, &["jobs", name, verb]).json(&options), tables::status)
+}
+
+/// Prints the status of a job that was to start, and fails if the job has.
+fn print_started(server: &Connection, job: &Value) -> Outcome {
+    server.print(job, tables::status)?;
+    if job["status"] == "failed" {
+        return Err(Failure::permanent(tables::lines(&job["last_failure"]["message"])).into());
+    }
+    Ok(())
 }
 
 fn checkpoints(Checkpoints { name, id, limit }: Checkpoints, server: &Connection) -> Outcome {

@@ -36,6 +36,8 @@ const MAX_TAILS: usize = 64;
 const MAX_UPLOADS: usize = 4;
 /// Each may restore a database from a checkpoint.
 const MAX_KEY_READS: usize = 4;
+/// Each keeps a thread for as long as its job is stuck, even if its client has left.
+const MAX_CHECKPOINT_REQUESTS: usize = 128;
 
 /// How long a body may stall.
 const BODY_PATIENCE: Duration = Duration::from_secs(30);
@@ -52,13 +54,23 @@ pub(crate) struct App {
     tails: Arc<Semaphore>,
     uploads: Arc<Semaphore>,
     key_reads: Arc<Semaphore>,
+    checkpoint_requests: Arc<Semaphore>,
 }
 
 impl App {
     pub(crate) fn new(jobs: Arc<Jobs>, token: String, read_only: bool) -> Self {
-        let [tails, uploads, key_reads] =
-            [MAX_TAILS, MAX_UPLOADS, MAX_KEY_READS].map(|most| Arc::new(Semaphore::new(most)));
-        Self { jobs, token: token.into(), read_only, tails, uploads, key_reads }
+        let [tails, uploads, key_reads, checkpoint_requests] =
+            [MAX_TAILS, MAX_UPLOADS, MAX_KEY_READS, MAX_CHECKPOINT_REQUESTS]
+                .map(|most| Arc::new(Semaphore::new(most)));
+        Self {
+            jobs,
+            token: token.into(),
+            read_only,
+            tails,
+            uploads,
+            key_reads,
+            checkpoint_requests,
+        }
     }
 
     /// Does `work` off the request threads. It is finished even if the client leaves.

@@ -20,7 +20,6 @@ pub(crate) struct StartOptions {
 }
 
 impl StartOptions {
-    /// Among the server's own data, a job may start from its own checkpoints and any savepoint.
     pub(super) fn launch(&self, host: &Host, home: Option<&str>) -> Result<Launch> {
         let start = match &self.from {
             _ if self.fresh && (self.from.is_some() || !self.drop_state.is_empty()) => {
@@ -30,16 +29,7 @@ impl StartOptions {
             None => Start::Latest,
             Some(text) => {
                 let address = user_address(text)?;
-                let own = home.map(|home| host.home_location(home).to_string());
-                let is_own = |folder: &Path| {
-                    let parent =
-                        folder.canonicalize().ok().and_then(|f| f.parent().map(Path::to_owned));
-                    parent.is_some_and(|parent| {
-                        parent == host.folder.savepoints() || parent.to_str() == own.as_deref()
-                    })
-                };
-                if !matches!(&address, Address::Folder(folder) if folder.is_absolute() && is_own(folder))
-                {
+                if !is_within_reach(&address, host, home) {
                     host.policy
                         .check(&address)
                         .map_err(|why| Problem::unusable(why.to_string()))?;
@@ -49,6 +39,16 @@ impl StartOptions {
         };
         Ok(Launch { start, drop_state: self.drop_state.clone(), ..Launch::default() })
     }
+}
+
+/// Among the server's own data, a job may start from its own checkpoints and any savepoint.
+fn is_within_reach(snapshot: &Address, host: &Host, home: Option<&str>) -> bool {
+    let Address::Folder(folder) = snapshot else { return false };
+    let real = folder.canonicalize().ok().filter(|_| folder.is_absolute());
+    real.as_deref().and_then(Path::parent).is_some_and(|parent| {
+        parent == host.folder.savepoints()
+            || home.is_some_and(|home| host.home_location(home) == Address::Folder(parent.into()))
+    })
 }
 
 /// Reads an address in a request.
@@ -61,15 +61,16 @@ impl Job {
     pub(crate) fn start(self: &Arc<Self>, options: &StartOptions) -> Result<()> {
         let _turn = self.take_turn()?;
         let is_plain = *options == StartOptions::default();
-        let before = self
-            .wait_until(|state| state.status != Status::Stopping || !state.driver.is_alive)
-            .record
-            .clone();
+        drop(self.wait_until(|state| state.status != Status::Stopping || !state.driver.is_alive));
         let status = self.status();
         if !status.is_at_rest() {
             let problem = Problem::conflict(format!("`{}` is {}", self.name, status.word()));
             return if is_plain { Ok(()) } else { Err(problem.help("stop it first")) };
         }
+        if options.from.is_none() && !options.fresh {
+            self.finish_fall_back()?;
+        }
+        let before = self.state.lock().record.clone();
         let program = self.host.load(&self.revision(), &self.home)?;
         let launch = match is_plain {
             true => before.launch.clone(),
@@ -113,8 +114,11 @@ impl Job {
     /// Returns once the job has stopped where it is.
     pub(crate) fn cancel(&self) -> Result<()> {
         // A request that is stuck on the job has the turn, and this ends it.
+        self.state.lock().waiting_cancels += 1;
         self.halt(Halt::Cancel);
-        let _turn = self.take_turn()?;
+        let turn = self.take_turn();
+        self.state.lock().waiting_cancels -= 1;
+        let _turn = turn?;
         self.halt(Halt::Cancel);
         drop(self.wait_until(|state| !state.driver.is_alive));
         Ok(())

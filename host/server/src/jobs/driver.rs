@@ -7,7 +7,7 @@ use std::thread;
 use std::time::Duration;
 
 use rillgate_runtime::{self as runtime, Program, Run, RunError, RunOptions, StartFrom};
-use rillgate_storage::Location;
+use rillgate_storage::{self as storage, Location, Snapshot};
 
 use super::job::{Driver, Halt};
 use super::{Job, Recorder, stored_address};
@@ -66,7 +66,8 @@ impl Job {
     pub(super) fn drive(self: &Arc<Self>, program: Option<Program>) {
         let may_start = self.update(|state| {
             let is_alive = !self.host.closing.load(Ordering::SeqCst);
-            state.driver = Driver { is_alive, ..Driver::default() };
+            let halt = (state.waiting_cancels > 0).then_some(Halt::Cancel);
+            state.driver = Driver { is_alive, halt, ..Driver::default() };
             state.set_status(Status::Starting);
             is_alive
         });
@@ -107,7 +108,10 @@ impl Job {
             }
             match self.fall_back(&problem) {
                 Ok(Some(Status::Running)) => {}
-                Ok(Some(at_rest)) => return self.rest(Ok(at_rest)),
+                Ok(Some(at_rest)) => {
+                    self.note_error(self.finish_fall_back());
+                    return self.rest(Ok(at_rest));
+                }
                 Ok(None) => return self.rest(Err(problem)),
                 Err(other) => {
                     self.log(LogLevel::Error, None, &format!("Cannot roll back: {other}"));
@@ -128,7 +132,8 @@ impl Job {
         if state.is_on_trial() && state.driver.halt == Some(Halt::Cancel) {
             return Err(Problem::conflict("it was cancelled").into());
         }
-        let has_finished = report.status == runtime::Status::Finished;
+        let has_finished = report.status == runtime::Status::Finished
+            || state.driver.halt == Some(Halt::Stop { drain: true });
         Ok(if has_finished { Status::Finished } else { Status::Stopped })
     }
 
@@ -148,7 +153,7 @@ impl Job {
         };
         let latest = Location::peek(&stored_address(&self.revision().location)?);
         let latest = latest.map_err(RunError::from)?;
-        if *began == latest.map_or(Start::Fresh, |latest| Start::Snapshot(latest.address())) {
+        if *began == Start::at(latest.as_ref()) {
             return Ok(launch);
         }
         self.save(|record| record.launch = None)?;
@@ -200,6 +205,25 @@ impl Job {
             record.note_failure(&problem);
         })?;
         Ok(Some(status))
+    }
+
+    /// Takes the location of a job at rest back from where a failed revision left it. A job that
+    /// runs does so as it begins. Call it before relying on the location's latest checkpoint.
+    pub(super) fn finish_fall_back(&self) -> Result<()> {
+        let launch = self.state.lock().record.launch.clone();
+        let owed = launch.filter(|launch| launch.began.is_none() && launch.fallback.is_none());
+        let Some(Launch { start, .. }) = owed else { return Ok(()) };
+        let location = stored_address(&self.revision().location)?;
+        let rewind = |to| Location::acquire(&location)?.begin_attempt(to).map(drop);
+        match start {
+            Start::Latest => {}
+            Start::Fresh => rewind(storage::Start::Fresh)?,
+            Start::Snapshot(address) => {
+                rewind(storage::Start::From(Snapshot::open(&stored_address(&address)?)?))?;
+            }
+        }
+        let began = Start::at(Location::peek(&location)?.as_ref());
+        self.save(|record| record.launch.iter_mut().for_each(|l| l.began = Some(began.clone())))
     }
 
     /// Ends the driver.

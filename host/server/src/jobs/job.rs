@@ -50,6 +50,8 @@ pub(super) struct State {
     pub(super) status: Status,
     pub(super) status_since: i64,
     pub(super) driver: Driver,
+    /// The cancels that wait for their turn. They also end a driver that starts meanwhile.
+    pub(super) waiting_cancels: usize,
     /// Of the latest run. It is kept for that run's last records and figures.
     pub(super) control: Option<Control>,
     pub(super) pending_checkpoint: Option<u64>,
@@ -152,6 +154,7 @@ impl Job {
             status,
             status_since,
             driver: Driver::default(),
+            waiting_cancels: 0,
             control: None,
             pending_checkpoint: None,
             last_checkpoint: host.store.last_checkpoint(id)?,
@@ -218,8 +221,9 @@ impl Job {
         state
     }
 
-    /// Whether the driver has ended by `deadline`.
-    pub(super) fn await_driver_until(&self, deadline: Instant) -> bool {
+    /// Whether the request at hand and the driver have ended by `deadline`.
+    pub(super) fn await_quiet_until(&self, deadline: Instant) -> bool {
+        let Some(_turn) = self.turn.try_lock_until(deadline) else { return false };
         let mut state = self.state.lock();
         self.changed.wait_while_until(&mut state, |state| state.driver.is_alive, deadline);
         !state.driver.is_alive

@@ -106,11 +106,12 @@ pub(super) fn first_revision(
 }
 
 fn refuse_shown_secrets(job: &Job) -> Result<(), JobError> {
-    let uses = job.nodes.iter().filter_map(|node| match &node.role {
+    let of_nodes = job.nodes.iter().filter_map(|node| match &node.role {
         Role::Operator(settings) => Some(&settings.component),
-        _ => None,
+        Role::Sink => node.settings.member("path"),
+        Role::Source(_) => None,
     });
-    let mut shown = uses.chain(job.definition.member("name")).chain(&job.checkpoints.dir);
+    let mut shown = of_nodes.chain(job.definition.member("name")).chain(&job.checkpoints.dir);
     match shown.find(|setting| setting.is_secret()) {
         Some(secret) => Err(secret
             .error("the server stores and shows this setting, so it cannot be a secret")

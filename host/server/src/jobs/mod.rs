@@ -26,7 +26,7 @@ pub(crate) use definition::Definition;
 pub(crate) use job::Job;
 pub(crate) use loader::Host;
 pub(crate) use nodes::KeyView;
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 pub(crate) use recorder::Recorder;
 use rillgate_runtime::Program;
 use rillgate_storage::Address;
@@ -39,6 +39,9 @@ use crate::problem::{Problem, Result};
 use crate::store::{JobRecord, Launch, Revision, Status};
 
 const MAX_JOBS: usize = 1000;
+
+/// Keeps other jobs from being added.
+type Unlisted<'a> = RwLockUpgradableReadGuard<'a, BTreeMap<String, Arc<Job>>>;
 
 pub(crate) struct Jobs {
     pub(crate) host: Arc<Host>,
@@ -78,7 +81,7 @@ impl Jobs {
         driver::check(&program, &options.launch(&self.host, None)?)
     }
 
-    /// Returns once the job runs or has ended. One that cannot begin is not kept.
+    /// Returns once the job runs or has ended. One that is refused is not kept.
     pub(crate) fn deploy(
         &self,
         definition: &Definition,
@@ -88,9 +91,10 @@ impl Jobs {
         let home = new_home()?;
         let (program, revision) = self.host.revise(definition, &home, None)?;
         let launch = options.launch(&self.host, None)?;
-        let job = self.add(&program, home, &revision, Some(launch))?;
+        let (job, unlisted) = self.add(&program, home, &revision, Some(launch))?;
         drop(files);
         let turn = job.take_turn()?;
+        list(unlisted, &job);
         if let Err(problem) = job.drive_until_begun(program) {
             self.remove(&job, turn)?;
             return Err(problem);
@@ -104,7 +108,9 @@ impl Jobs {
         let definition = &program.job().definition.spot().document.text;
         let location = program.job().redact(&program.checkpoints().to_string());
         let revision = loader::first_revision(definition.clone(), BTreeMap::new(), location);
-        self.add(program, new_home()?, &revision, None)
+        let (job, unlisted) = self.add(program, new_home()?, &revision, None)?;
+        list(unlisted, &job);
+        Ok(job)
     }
 
     pub(crate) fn delete(&self, name: &str) -> Result<()> {
@@ -129,7 +135,7 @@ impl Jobs {
         self.host.closing.store(true, Ordering::SeqCst);
         let (jobs, deadline) = (self.all(), Instant::now() + patience);
         jobs.iter().for_each(|job| job.ask_to_pause());
-        let late = jobs.iter().filter(|job| !job.await_driver_until(deadline));
+        let late = jobs.iter().filter(|job| !job.await_quiet_until(deadline));
         late.map(|job| job.name.clone()).collect()
     }
 
@@ -142,13 +148,14 @@ impl Jobs {
         check_room(&self.by_name.read(), name, revision)
     }
 
+    /// Stores a job, which no request finds until it is [listed](list).
     fn add(
         &self,
         program: &Program,
         home: String,
         revision: &Revision,
         launch: Option<Launch>,
-    ) -> Result<Arc<Job>> {
+    ) -> Result<(Arc<Job>, Unlisted<'_>)> {
         let name = &program.job().name;
         // Readers go on meanwhile, and wait for no disk.
         let jobs = self.by_name.upgradable_read();
@@ -165,12 +172,12 @@ impl Jobs {
             figures: Default::default(),
         };
         let id = self.host.store.add_job(name, &record, revision)?;
-        let job = Job::open(self.host.clone(), id, name.clone(), record)?;
-        parking_lot::RwLockUpgradableReadGuard::upgrade(jobs).insert(name.clone(), job.clone());
-        Ok(job)
+        Ok((Job::open(self.host.clone(), id, name.clone(), record)?, jobs))
     }
 
     fn remove(&self, job: &Job, mut is_deleted: job::Turn) -> Result<()> {
+        let automatic = job.savepoints()?.into_iter().filter(|kept| kept.record.automatic);
+        job.note_error(job.discard_unneeded(automatic));
         self.host.store.delete_job(job.id)?;
         *is_deleted = true;
         self.by_name.write().remove(&job.name);
@@ -182,6 +189,10 @@ impl Jobs {
         }
         self.host.operators.collect()
     }
+}
+
+fn list(jobs: Unlisted, job: &Arc<Job>) {
+    RwLockUpgradableReadGuard::upgrade(jobs).insert(job.name.clone(), job.clone());
 }
 
 fn new_home() -> Result<String> {

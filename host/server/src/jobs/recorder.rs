@@ -30,7 +30,7 @@ impl Observer for Recorder {
         let launch = job.state.lock().record.launch.clone();
         // Or a crash would rewind the job once more, and repeat what it has committed since.
         if launch.is_some_and(|launch| launch.began.is_none()) {
-            let began = restored.map_or(Start::Fresh, |from| Start::Snapshot(from.address()));
+            let began = Start::at(restored);
             job.save(|record| {
                 record.launch.iter_mut().for_each(|l| l.began = Some(began.clone()))
             })?;

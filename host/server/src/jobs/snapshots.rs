@@ -92,6 +92,7 @@ impl Job {
         to: Option<Address>,
         automatic: bool,
     ) -> Result<Option<Savepoint>> {
+        self.finish_fall_back()?;
         let to = to.map_or_else(|| self.new_savepoint_address(), Ok)?;
         let program = self.host.load(&self.revision(), &self.home)?;
         let saved = rillgate_runtime::save_latest(&program, &to);
@@ -106,12 +107,18 @@ impl Job {
     pub(super) fn prune_savepoints(&self) -> Result<()> {
         let for_rollback = self.revision().previous_savepoint.clone();
         let automatic = self.savepoints()?.into_iter().filter(|kept| kept.record.automatic);
-        let others = self.host.store.jobs()?;
-        let mut old = automatic.skip(KEPT_AUTOMATIC).filter(|old| {
-            Some(&old.record.path) != for_rollback.as_ref()
-                && !others.iter().any(|(.., record)| record.needs(old))
-        });
-        old.try_for_each(|savepoint| self.discard(&savepoint))
+        let old = automatic.skip(KEPT_AUTOMATIC);
+        self.discard_unneeded(old.filter(|old| Some(&old.record.path) != for_rollback.as_ref()))
+    }
+
+    /// Deletes those of `savepoints` that no job would resume from.
+    pub(super) fn discard_unneeded(
+        &self,
+        savepoints: impl Iterator<Item = Savepoint>,
+    ) -> Result<()> {
+        let jobs = self.host.store.jobs()?;
+        let mut unneeded = savepoints.filter(|it| !jobs.iter().any(|(.., job)| job.needs(it)));
+        unneeded.try_for_each(|savepoint| self.discard(&savepoint))
     }
 
     fn needs(&self, savepoint: &Savepoint) -> bool {

@@ -40,17 +40,11 @@ impl Jobs {
             return Err(error.help("to rename a job, deploy it from a savepoint").into());
         }
         self.check_location(&job.name, &revision)?;
-        let mut launch = options.launch(&self.host, Some(&job.home))?;
-        let Some(turn) = turn else {
-            if launch.start == Start::Latest && revision.location != old.location {
-                let latest = Location::peek(&stored_address(&old.location)?)?;
-                launch.start =
-                    latest.map_or(Start::Latest, |found| Start::Snapshot(found.address()));
-            }
-            return driver::check(&program, &launch);
-        };
-        if launch.start != Start::Latest {
-            driver::check(&program, &launch)?;
+        let launch = options.launch(&self.host, Some(&job.home))?;
+        let checked = check_as_if_stopped(&program, &launch, &old, &revision);
+        let Some(turn) = turn else { return checked };
+        if launch.start != Start::Latest || job.has_settled_checkpoint() {
+            checked?;
         }
         let newest = self.host.store.revisions(job.id)?.first().map(|newest| newest.number);
         (revision.number, revision.previous) = (newest.unwrap_or(0) + 1, Some(old.number));
@@ -79,7 +73,31 @@ impl Jobs {
     }
 }
 
+/// Checks `new` against the latest checkpoint of `old`, unless `launch` names another start.
+fn check_as_if_stopped(
+    program: &Program,
+    launch: &Launch,
+    old: &Revision,
+    new: &Revision,
+) -> Result<()> {
+    let mut launch = launch.clone();
+    if launch.start == Start::Latest && new.location != old.location {
+        let latest = Location::peek(&stored_address(&old.location)?)?;
+        launch.start = latest.map_or(Start::Latest, |found| Start::Snapshot(found.address()));
+    }
+    driver::check(program, &launch)
+}
+
 impl Job {
+    /// Whether what does not fit the latest checkpoint will not fit the one of a stop either, which
+    /// holds no records in flight.
+    fn has_settled_checkpoint(&self) -> bool {
+        let last = self.state.lock().last_checkpoint;
+        last.is_some_and(|(id, _)| {
+            self.find_checkpoint(id).is_ok_and(|last| last.entry.in_flight_bytes == 0)
+        })
+    }
+
     /// Returns when `new` has passed its trial, or the old revision is back.
     fn switch(
         self: &Arc<Self>,
@@ -111,7 +129,11 @@ impl Job {
             // What keeps a job from running may be the very thing that the upgrade mends.
             Err(problem) => {
                 self.log(LogLevel::Warn, None, &format!("No savepoint was taken: {problem}"));
-                (None, Start::Latest)
+                if launch.start == Start::Latest {
+                    self.finish_fall_back()?;
+                }
+                let latest = Location::peek(&stored_address(&old.location)?);
+                (None, latest.map_or(Start::Latest, |latest| Start::at(latest.as_ref())))
             }
         };
         if moves && launch.start == Start::Latest {
@@ -136,7 +158,10 @@ impl Job {
             !state.driver.is_alive || (!state.is_on_trial() && state.status != Status::Starting)
         });
         let has_passed = !state.driver.fell_back && !state.is_on_trial();
-        let error = state.driver.error.clone().filter(|_| !has_passed);
+        let undecided = || {
+            Problem::conflict("the server is stopping, and tries the revision at its next start")
+        };
+        let error = (!has_passed).then(|| state.driver.error.clone().unwrap_or_else(undecided));
         drop(state);
         self.note_error(self.prune_savepoints());
         error.map_or(Ok(()), Err)
@@ -146,9 +171,16 @@ impl Job {
     fn pause(&self) -> Result<Status> {
         let was_running = self.halt(Halt::Pause);
         let state = self.wait_until(|state| !state.driver.is_alive);
-        if was_running && state.driver.halt == Some(Halt::Cancel) {
-            return Err(Problem::conflict("the job was cancelled, and keeps its revision"));
+        let (status, halt) = (state.record.status, state.driver.halt);
+        drop(state);
+        if !was_running || halt != Some(Halt::Cancel) {
+            return Ok(status);
         }
-        Ok(state.record.status)
+        // The driver may have ended in the belief that it only pauses.
+        if status == Status::Running {
+            self.save(|record| record.set_status(Status::Stopped))?;
+            self.update(|state| state.set_status(Status::Stopped));
+        }
+        Err(Problem::conflict("the job was cancelled, and keeps its revision"))
     }
 }

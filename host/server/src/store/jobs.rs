@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use rillgate_runtime::Figures;
+use rillgate_storage::Snapshot;
 use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -101,6 +102,13 @@ pub(crate) struct Pin {
     /// The uploaded operator that it is a version of.
     pub(crate) operator: Option<String>,
     pub(crate) sha256: String,
+}
+
+impl Start {
+    /// From this very snapshot, or from nothing.
+    pub(crate) fn at(snapshot: Option<&Snapshot>) -> Self {
+        snapshot.map_or(Self::Fresh, |snapshot| Self::Snapshot(snapshot.address()))
+    }
 }
 
 impl Status {

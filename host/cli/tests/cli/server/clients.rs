@@ -72,19 +72,19 @@ fn deploy_uploads_components_resolves_paths_and_upgrades_with_state() {
     assert!(printed(&server, &["deploy", &file]).contains("revision 1"));
     let job = server.wait_for_status("numbered", "finished");
     assert!(text(&job["definition"]).starts_with("# Numbers each key's records.\n"));
-    assert_eq!(job["revisions"][0]["components"], json!({ "number": "witness@1" }));
+    assert_eq!(job["revisions"][0]["components"], json!({ "number": "numbered-number@1" }));
     assert_eq!(job["checkpoints_dir"], json!(server.path(folder).join("kept")));
     assert_eq!(
         server.committed(&format!("{folder}/out")).records(),
         [json!([1, 1]), json!([2, 2])]
     );
-    assert_eq!(row(&printed(&server, &["operators"]), "witness").last(), Some(&"numbered"));
+    assert_eq!(row(&printed(&server, &["operators"]), "numbered-number").last(), Some(&"numbered"));
 
     let again = ["deploy", &file, "--set", "sinks.out.path=files/again", "--fresh"];
     assert_eq!(json_of(&server, &again)["revision"], 2);
     server.wait_for_status("numbered", "finished");
     assert_eq!(server.committed("again").records(), [json!([1, 1]), json!([2, 2])]);
-    assert_eq!(each(&server.read("/operators/witness")["versions"], "version"), [1]);
+    assert_eq!(each(&server.read("/operators/numbered-number")["versions"], "version"), [1]);
 }
 
 #[test]

@@ -17,10 +17,8 @@ fn an_empty_server_describes_itself_and_runs_its_example() {
     assert_eq!(about["version"], env!("CARGO_PKG_VERSION"));
     assert_eq!(about["read_only"], false);
     assert_eq!(about["allowed_paths"], json!([server.project.path("files")]));
-    assert_eq!(
-        [&about["allowed_env"], &about["stock_operators"]],
-        [&json!([]), &json!(["window"])]
-    );
+    let stock = ["aggregate", "dedupe", "filter", "join", "map", "route", "top", "window"];
+    assert_eq!([&about["allowed_env"], &about["stock_operators"]], [&json!([]), &json!(stock)]);
     assert_eq!(server.read("/jobs"), json!({ "jobs": [] }));
 
     assert_eq!(server.deploy(text(&about["example_job"]))["status"], "running");
@@ -187,11 +185,13 @@ fn deleting_a_job_frees_its_name_and_leaves_what_is_the_users() {
     let own = Books::new(&server, "own").with("checkpoints.dir", server.path("checkpoints"));
     let jobs = [Books::new(&server, "plain"), own].map(|books| books.deploy(&server));
     let intruder =
-        Definition::trickle("intruder").with("checkpoints.dir", server.path("checkpoints"));
-    server.post_job("/jobs", &intruder.toml()).refuses(422, &["checkpoints"]);
+        Definition::trickle("intruder").with("checkpoints.dir", server.path("checkpoints/"));
+    server.post_job("/jobs", &intruder.toml()).refuses(409, &["checkpoints"]);
 
     for (books, checkpoints_stay) in jobs.iter().zip([false, true]) {
+        server.put(&books.route("?parallelism=1")).is(200);
         books.stop(&server);
+        let automatic = server.read(&books.route("/savepoints"))["savepoints"][0]["path"].take();
         let savepoint = server.post(&books.route("/savepoints")).is(201).json();
         let last = server.read(&books.route("/checkpoints"))["history"][0]["path"].take();
         let output = books.outputs();
@@ -200,6 +200,7 @@ fn deleting_a_job_frees_its_name_and_leaves_what_is_the_users() {
         server.get(&books.route("")).refuses(404, &[]);
         assert_eq!(books.outputs(), output);
         server.project.rillgate(&["inspect", text(&savepoint["path"])]).exits(0);
+        assert!(!fs::exists(text(&automatic)).unwrap(), "{automatic}");
         assert_eq!(fs::exists(text(&last)).unwrap(), checkpoints_stay, "{last}");
     }
 

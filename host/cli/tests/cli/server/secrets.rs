@@ -77,6 +77,7 @@ fn other_variables_are_refused_and_a_refusal_shows_no_secret() {
         "operators.witness.input",
         "operators.witness.config.role",
         "sinks.out.path",
+        "checkpoints.dir",
     ];
     for place in places {
         let answer =
@@ -84,25 +85,4 @@ fn other_variables_are_refused_and_a_refusal_shows_no_secret() {
         assert!(!answer.is(422).text.contains(SECRET), "{place}: {}", answer.text);
     }
     assert_never_shown_or_stored(server, &[]);
-}
-
-#[test]
-fn a_secret_checkpoint_location_serves_and_is_not_shown() {
-    let mut server = Server::unstarted();
-    server.flags = ["--allow-env", "PLACE"].map(String::from).into();
-    server.environment.push(("PLACE", server.path(SECRET).display().to_string()));
-    server.restart();
-    let job = Definition::trickle("job").with("checkpoints.dir", json!({ "env": "PLACE" }));
-    let answers = [
-        server.post_job("/jobs", &job.toml()),
-        server.post("/jobs/job/checkpoints"),
-        server.post("/jobs/job/savepoints"),
-        server.put("/jobs/job?parallelism=2"),
-        server.post("/jobs/job/rollback"),
-    ];
-    for answer in answers {
-        assert!(answer.status < 300 && !answer.text.contains(SECRET), "{}", answer.text);
-    }
-    assert!(server.path(SECRET).is_dir());
-    assert_never_shown_or_stored(server, &["job"]);
 }

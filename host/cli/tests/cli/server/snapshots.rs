@@ -89,13 +89,15 @@ fn a_savepoint_starts_another_job_and_is_kept_while_that_is_needed() {
     assert!(matches!(server.post_json(&books.route("/savepoints"), place).status, 409 | 422));
     assert_eq!(server.read(&books.route("/savepoints"))["savepoints"], json!([at_rest, live]));
 
-    // Whatever is listed serves as a start, also for a job of another name.
+    // Its savepoints serve any job as a start, and its checkpoints only itself.
     let copy = Books::new(&server, "copy");
     let snapshots = server.read(&books.route("/snapshots"))["snapshots"].take();
     assert_eq!(each(&snapshots, "kind").iter().filter(|kind| *kind == "savepoint").count(), 2);
-    for path in each(&snapshots, "path") {
-        let route = format!("/jobs?dry_run=true&from={}", text(&path));
-        server.post_job(&route, &copy.definition.toml()).is(204);
+    for snapshot in list(&snapshots) {
+        let query = format!("?dry_run=true&from={}", text(&snapshot["path"]));
+        server.put_job(&books.route(&query), &books.definition.toml()).is(204);
+        let status = if snapshot["kind"] == "savepoint" { 204 } else { 422 };
+        server.post_job(&format!("/jobs{query}"), &copy.definition.toml()).is(status);
     }
     let route = format!("/jobs?from={}", text(&at_rest["path"]));
     server.post_job(&route, &copy.definition.toml()).is(201);

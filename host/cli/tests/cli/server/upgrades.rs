@@ -85,6 +85,20 @@ fn state_that_a_failed_revision_dropped_is_back_with_the_old_one() {
 }
 
 #[test]
+fn a_stopped_job_keeps_its_state_through_a_failed_rewind_and_the_next_upgrade() {
+    let server = with_ledger();
+    let books = Books::new(&server, "books").with("checkpoints.dir", server.path("checkpoints/"));
+    let books = books.deploy(&server);
+    let trapping =
+        books.with("operators.ledger.config.traps", true).with("checkpoints.interval", "1h");
+    books.stop(&server);
+    let answer = server.put_job(&books.route("?fresh=true"), &trapping.definition.toml());
+    answer.refuses(422, &["trapped"]);
+    server.put(&books.route("?parallelism=3")).is(200);
+    books.assert_exact(&server);
+}
+
+#[test]
 fn a_rollback_goes_on_from_where_the_previous_revision_ended() {
     let mut server = with_ledger();
     let books = Books::new(&server, "books").deploy(&server);
@@ -128,6 +142,7 @@ fn a_dry_run_and_a_bad_request_change_nothing() {
     dry_run(books.with("operators.ledger.config.layout", "reworded")).refuses(422, &["account"]);
     books.with("name", "other").upgrade(&server).refuses(422, &["other", "books"]);
     books.with("paralelism", 3).upgrade(&server).refuses(422, &["parallelism"]);
+    books.with("operators.ledger.key", "id").upgrade(&server).refuses(422, &["key"]);
     server.put(&books.route("")).refuses(400, &["parallelism"]);
     server.put_job("/jobs/other", &books.with("name", "other").definition.toml()).refuses(404, &[]);
 

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::{JobPath, NoOptions};
-use crate::http::App;
 use crate::http::request::{Options, bounded};
+use crate::http::{App, MAX_CHECKPOINT_REQUESTS, guard};
 use crate::problem::Result;
 use crate::store::History;
 
@@ -58,8 +58,16 @@ pub(super) async fn take_checkpoint(
     Path(path): Path<JobPath>,
     _: Options<NoOptions>,
 ) -> Result<(StatusCode, Json<CheckpointDetail>)> {
-    let detail = app.work_on(path.name, |_, job| job.checkpoint()).await?;
-    Ok((StatusCode::CREATED, Json(detail)))
+    let place = guard::place(
+        &app.checkpoint_requests,
+        MAX_CHECKPOINT_REQUESTS,
+        "requests for checkpoints",
+    )?;
+    let detail = app.work_on(path.name, move |_, job| {
+        let _place = place;
+        job.checkpoint()
+    });
+    Ok((StatusCode::CREATED, Json(detail.await?)))
 }
 
 /// Read one checkpoint's figures per node and per subtask
