@@ -9,15 +9,20 @@ use jaq_json::{Num, Val};
 use rillgate_sdk::{Context, Error, Result};
 
 use crate::mistake::Mistake;
-use crate::patterns;
+use crate::{conversions, patterns};
 
-type Data = JustLut<Val>;
+pub(crate) type Data = JustLut<Val>;
 
 /// These need an operating system, and would make results differ between runs.
 const WITHHELD: [&str; 4] = ["now", "env", "localtime", "strflocaltime"];
 
-/// Functions of jq that jaq lacks.
-const ADDED: &str = "def IN(set): any(. == set; .); def IN(values; set): any(values == set; .);";
+/// Functions of jq that jaq lacks, and `join`, as jaq's writes a null as "null".
+const ADDED: &str = r#"
+    def IN(set): any(. == set; .);
+    def IN(values; set): any(values == set; .);
+    def join($separator):
+        [.[] | if . == null then "" else tostring end] | .[:-1][] += $separator | add // "";
+"#;
 
 /// An error may quote a whole record.
 const SHOWN_CHARS: usize = 300;
@@ -56,12 +61,16 @@ impl Expression {
 
 fn definitions() -> impl Iterator<Item = Def<&'static str>> {
     let added = load::parse(ADDED, |parser| parser.defs()).into_iter().flatten();
-    jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(added)
+    // `totype` is the helper of jaq's conversions.
+    let is_replaced = |name| name == "totype" || conversions::NAMES.contains(&name);
+    let all = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs());
+    all.filter(move |definition| !is_replaced(definition.name)).chain(added)
 }
 
 fn natives() -> impl Iterator<Item = Fun<Data>> {
     let all = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs());
-    all.filter(|(name, ..)| !WITHHELD.contains(name))
+    all.filter(|(name, ..)| !WITHHELD.contains(name) && !conversions::NAMES.contains(name))
+        .chain(conversions::natives())
 }
 
 /// Each function's name and number of arguments.

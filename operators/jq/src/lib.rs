@@ -2,6 +2,7 @@
 //!
 //! They are one component, so that jq is compiled and embedded once. `name` tells them apart.
 
+mod conversions;
 mod expression;
 mod fields;
 mod filter;

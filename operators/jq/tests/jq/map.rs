@@ -62,3 +62,58 @@ fn a_failed_record_emits_nothing() {
         assert_eq!(map.take("main"), []);
     }
 }
+
+#[test]
+fn a_conversion_gives_one_value() {
+    let cases = [
+        ("tonumber", "1.10", "1.10"),
+        ("tonumber", r#""007.50""#, "7.50"),
+        ("tonumber", r#"" +12 ""#, "12"),
+        ("tonumber", r#""-007""#, "-7"),
+        ("tonumber", r#""000""#, "0"),
+        ("tonumber", r#""-.5""#, "-0.5"),
+        ("tonumber", r#""5.""#, "5"),
+        ("tonumber", r#""+01e-3""#, "1e-3"),
+        ("tonumber", r#""018446744073709551616""#, "18446744073709551616"),
+        ("tonumber? // null", r#""10-12""#, "null"),
+        ("toboolean", r#""true""#, "true"),
+        ("toboolean", "false", "false"),
+        ("fromjson", r#"" {\"a\": [1.10]} ""#, r#"{"a":[1.10]}"#),
+    ];
+    for (code, record, expected) in cases {
+        assert_maps(code, record, &[expected]);
+    }
+}
+
+#[test]
+fn a_conversion_of_anything_but_one_value_fails() {
+    let cases = [
+        ("tonumber", json!(["", " ", "10-12", "2024-01-31", "1 2", "1,5", "1.2.3", ".", "-"])),
+        (
+            "tonumber",
+            json!(["+-1", "1e", "e1", "1e1 2", "0x1f", "NaN", "1 # a", "[1]", null, true]),
+        ),
+        ("toboolean", json!(["", "true false", "truetrue", "1", "True", null, 0])),
+        ("fromjson", json!(["", "1 2", "{}{}", "2024-01-31", "007.50", "NaN", null, 1])),
+    ];
+    for (code, values) in cases {
+        for value in values.as_array().unwrap() {
+            let mut map = open(&json!({"to": code}));
+            let error = map.send(&records(&[&value.to_string()])).unwrap_err();
+            assert!(error.to_string().contains(&format!("cannot parse {value} as")), "{error}");
+        }
+    }
+}
+
+#[test]
+fn join_writes_nothing_for_a_null() {
+    assert_maps(r#"join(",")"#, r#"[1,null,"a",false]"#, &[r#""1,,a,false""#]);
+    assert_maps(r#"join(",")"#, "[null]", &[r#""""#]);
+    assert_maps(r#"join(",")"#, "[]", &[r#""""#]);
+}
+
+#[test]
+fn an_absent_object_is_made_by_adding_to_it() {
+    assert!(open(&json!({"to": ".meta.seen = true"})).send(&records(&["{}"])).is_err());
+    assert_maps(".meta += {seen: true}", "{}", &[r#"{"meta":{"seen":true}}"#]);
+}
