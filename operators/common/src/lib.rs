@@ -6,4 +6,4 @@ mod duration;
 pub mod layout;
 pub mod windowing;
 
-pub use self::duration::{duration, positive_duration};
+pub use self::duration::{duration, positive_duration, signed_millis};

@@ -1,12 +1,10 @@
 //! The node's `config` table. Every error names the setting that is to blame.
 
-use std::time::Duration;
-
-use rillgate_sdk::window::Shape;
 use rillgate_sdk::{Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::common::{positive_duration, signed_millis};
 use crate::reach::Reach;
 use crate::side::{Side, Sides};
 
@@ -163,8 +161,11 @@ fn interval(between: &Value) -> Result<Reach> {
              least and the most that `right` may be later than `left`"
         ));
     };
-    let least = offset(first).map_err(|error| error.at_setting(["between", "0"]))?;
-    let most = offset(second).map_err(|error| error.at_setting(["between", "1"]))?;
+    let offset = |index: &str, value: &Value| {
+        signed_millis(&format!("between[{index}]"), value)
+            .map_err(|error| error.at_setting(["between", index]))
+    };
+    let (least, most) = (offset("0", first)?, offset("1", second)?);
     if least > most {
         return refuse(format!("nothing lies between {first} and {second}; put the lesser first"));
     }
@@ -173,8 +174,7 @@ fn interval(between: &Value) -> Result<Reach> {
 
 fn windows(size: &Value, slide: Option<&Value>) -> Result<Reach> {
     let length = |setting: &str, value: &Value| {
-        let millis = duration(value, value.as_str()).and_then(Shape::millis);
-        millis.map_err(|error| error.at_setting([setting]))
+        positive_duration(setting, value).map(|length| length.as_millis() as i64)
     };
     let size = length("size", size)?;
     let slide = slide.map_or(Ok(size), |slide| length("slide", slide))?;
@@ -187,30 +187,6 @@ fn windows(size: &Value, slide: Option<&Value>) -> Result<Reach> {
         .at_setting(["slide"]));
     }
     Ok(Reach::Windows { size, slide })
-}
-
-/// A duration that may be zero or have a sign, in milliseconds.
-fn offset(value: &Value) -> Result<i64> {
-    let text = value.as_str().map(str::trim);
-    let length = duration(value, text.map(|text| text.strip_prefix(['-', '+']).unwrap_or(text)))?;
-    if length.is_zero() {
-        return Ok(0);
-    }
-    let millis = Shape::millis(length)
-        .map_err(|_| Error::new(format!("{value} must be whole milliseconds, up to 1000 years")))?;
-    Ok(if text.is_some_and(|text| text.starts_with('-')) { -millis } else { millis })
-}
-
-/// Reads the `text` of a setting's `value`.
-fn duration(value: &Value, text: Option<&str>) -> Result<Duration> {
-    // To the parser, `5M` is five months.
-    let text = text.filter(|text| !text.contains('M'));
-    text.and_then(|text| humantime::parse_duration(text).ok()).ok_or_else(|| {
-        Error::new(format!(
-            "{value} is not a duration; write a number and a unit in quotes, such as \"0s\", \
-             \"500ms\", \"5m\", \"1h\" or \"1d\""
-        ))
-    })
 }
 
 fn fields(setting: &str, value: &Value) -> Result<Vec<String>> {

@@ -4,6 +4,7 @@
 //! Records are stored and written as the bytes that arrived, so nothing in them changes.
 
 mod as_of;
+mod common;
 mod config;
 mod inputs;
 mod key;

@@ -29,6 +29,7 @@ fn each_mistake_points_at_its_setting() {
         (json!({"between": ["0s", "1500us"]}), "between.1", "whole milliseconds"),
         (json!({"between": ["0s", "1s"], "slide": "1s"}), "slide", "needs a `size`"),
         (json!({"between": ["0s", "1s"], "bounds": "millis"}), "bounds", "needs a `size`"),
+        (json!({"size": "5M"}), "size", "may mean months"),
         (json!({"size": "0s"}), "size", "above zero"),
         (json!({"size": "-1s"}), "size", "not a duration"),
         (json!({"size": "1h", "slide": "1s"}), "slide", "3600 windows"),
