@@ -82,8 +82,14 @@ impl Inputs {
 /// the operator it can point at the input's line.
 fn declare(input: &mut InputSetup, side: Side, kind: &Kind) -> Result<Option<KeySource>> {
     check_broadcast(input, side, kind)?;
-    // Of a table's rows with one key and time, the last counts.
-    if side == Side::Left || matches!(kind, Kind::Streams(_)) {
+    let any_order = match kind {
+        Kind::Streams(_) => true,
+        // Of a table's rows with one key and time, the last counts.
+        Kind::AsOf => side == Side::Left,
+        // Results leave in the order of `left`, on which a later node may depend.
+        Kind::Latest | Kind::LatestBroadcast(_) => false,
+    };
+    if any_order {
         input.any_order();
     }
     if let Kind::LatestBroadcast(keys) = kind {

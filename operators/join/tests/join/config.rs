@@ -84,3 +84,30 @@ fn stored_records_survive_only_changes_that_keep_their_meaning() {
     assert!(restore(json!({"size": "1s"})).is_err());
     assert!(restore(json!({"table": "as-of"})).is_err());
 }
+
+#[test]
+fn a_latest_join_needs_its_inputs_in_order() {
+    let cases = [
+        (json!({"table": "latest"}), [false, false]),
+        (json!({"table": "latest", "left_key": "k", "right_key": "k"}), [false, false]),
+        (json!({"table": "as-of"}), [true, false]),
+        (json!({"size": "1h"}), [true, true]),
+    ];
+    for (config, expected) in cases {
+        let join = open(&config);
+        assert_eq!(
+            ["left", "right"].map(|input| join.takes_any_order(input)),
+            expected,
+            "{config}"
+        );
+    }
+}
+
+#[test]
+fn a_latest_join_takes_no_time_from_its_table() {
+    let inputs = [left().key(["k"]).untimed(), right().key(["k"])];
+    let mut join = Join::open(r#"{"table":"latest"}"#, inputs).unwrap();
+    join.send_to("right", &[Record::new(5, r#"{"k":1}"#)]).unwrap();
+    join.send_to("left", &[Record::new(i64::MIN, r#"{"k":1}"#)]).unwrap();
+    assert_eq!(join.take("main"), [Record::new(i64::MIN, r#"{"left":{"k":1},"right":{"k":1}}"#)]);
+}

@@ -115,6 +115,12 @@ impl<O: Operator> Harness<O> {
         std::mem::take(&mut self.memory.borrow_mut().outputs[index])
     }
 
+    /// Whether the operator has declared [`any_order`](crate::InputSetup::any_order) for an input.
+    pub fn takes_any_order(&self, input: &str) -> bool {
+        let inputs = &self.description.inputs;
+        inputs.iter().find(|known| known.name == input).expect("no such input").any_order
+    }
+
     /// The total of a counter.
     pub fn counter(&self, name: &str) -> u64 {
         self.memory.borrow().counters.get(name).copied().unwrap_or(0)
