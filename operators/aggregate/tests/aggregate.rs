@@ -86,3 +86,49 @@ fn each_mistake_points_at_its_setting() {
         assert!(error.to_string().contains(message), "{error}");
     }
 }
+
+#[test]
+fn an_expression_is_not_taken_for_a_field() {
+    let cases = [
+        ("sum(.price)", "write `price`"),
+        ("sum($.price)", "write `price`"),
+        ("sum(price * qty)", "`map`"),
+        ("sum(price*qty)", "`map`"),
+        ("sum(price - tax)", "`map`"),
+        ("sum(price / (1 + tax))", "`map`"),
+        (r#"sum("a" * "b")"#, "`map`"),
+        ("sum(-price)", "`map`"),
+        ("max(abs(x))", "`map`"),
+        ("max(a, b)", "`map`"),
+        ("max(items[0])", "`map`"),
+        ("count(x > 1)", "`map`"),
+        ("sum(a) / sum(b)", "`map`"),
+        ("sum(CASE WHEN a THEN 1 END)", "`map`"),
+        ("sum(distinct x)", "no `distinct`"),
+        ("sum(1)", "constant"),
+        ("first('a')", "constant"),
+    ];
+    for (call, message) in cases {
+        let config = json!({"aggregates": {"n": call}}).to_string();
+        let error = Aggregate::open(&config, [Wiring::new()]).err().expect(call);
+        assert_eq!(error.setting(), ["aggregates", "n"], "{error}");
+        assert!(error.to_string().contains(message), "{error}");
+    }
+}
+
+#[test]
+fn the_names_of_columns_are_fields() {
+    let plain = ["Total (EUR)", "unit price", "km/h", "dep-delay", "Margin %", "Age 65+", "v [m]"];
+    let plain = plain.map(|name| (format!("sum({name})"), name));
+    let quoted = ["Weight(kg)", "2024", "a - b", "Distinct users", "*"];
+    let quoted = quoted.map(|name| (format!("sum(\"{name}\")"), name));
+    for (call, name) in plain.into_iter().chain(quoted) {
+        let mut aggregate = open(&json!({"aggregates": {"n": "count(1)", "sum": call}}));
+        aggregate.send(&[record(0, json!({"k": 1, name: 7}))]).unwrap();
+        assert_eq!(
+            aggregate.take("main"),
+            [record(0, json!({"k": 1, "n": 1, "sum": 7}))],
+            "{call}"
+        );
+    }
+}

@@ -3,7 +3,9 @@
 
 pub mod aggregates;
 mod duration;
+mod field;
 pub mod layout;
 pub mod windowing;
 
 pub use self::duration::{duration, positive_duration, signed_millis};
+pub use self::field::field_name;

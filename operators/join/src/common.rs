@@ -4,5 +4,8 @@
 
 #[path = "../../common/src/duration.rs"]
 mod duration;
+#[path = "../../common/src/field.rs"]
+mod field;
 
 pub(crate) use self::duration::{positive_duration, signed_millis};
+pub(crate) use self::field::field_name;

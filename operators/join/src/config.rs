@@ -4,7 +4,7 @@ use rillgate_sdk::{Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::common::{positive_duration, signed_millis};
+use crate::common::{field_name, positive_duration, signed_millis};
 use crate::reach::Reach;
 use crate::side::{Side, Sides};
 
@@ -191,9 +191,11 @@ fn windows(size: &Value, slide: Option<&Value>) -> Result<Reach> {
 
 fn fields(setting: &str, value: &Value) -> Result<Vec<String>> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let field = |item: &Value| item.as_str().filter(|name| !name.is_empty()).map(str::to_owned);
-    items.iter().map(field).collect::<Option<_>>().ok_or_else(|| {
-        Error::new(format!("`{setting}` is {value}, but it takes a field's name or a list of them"))
-            .at_setting([setting])
-    })
+    let field = |item: &Value| match item.as_str() {
+        Some(text) => field_name(text).map(str::to_owned),
+        None => Err(Error::new(format!(
+            "`{setting}` is {value}, but it takes a field's name or a list of them"
+        ))),
+    };
+    items.iter().map(field).collect::<Result<_>>().map_err(|error| error.at_setting([setting]))
 }

@@ -3,6 +3,7 @@
 mod ranking;
 
 use rillgate_operator_common::aggregates::Score;
+use rillgate_operator_common::field_name;
 use rillgate_operator_common::layout::{Layout, Member};
 use rillgate_operator_common::windowing::{Bounds, BoundsFormat, Windowing};
 use rillgate_sdk::window::{Window, Windows};
@@ -49,10 +50,7 @@ impl Operator for Top {
         let Ok(n @ 1..=MAX_N) = usize::try_from(n) else {
             return Err(Error::new(format!("`n` must be from 1 to {MAX_N}")).at_setting(["n"]));
         };
-        if by.is_empty() || by.starts_with('.') {
-            let message = "`by` is the name of a field, such as \"price\" or \"item.price\"";
-            return Err(Error::new(message).at_setting(["by"]));
-        }
+        let by = field_name(&by).map_err(|error| error.at_setting(["by"]))?.to_owned();
         let mut input = setup.input();
         let field = input.whole_records().key_optional().any_order().field(&by);
         let mut layout = Layout::new(input.key_fields().unwrap_or_default())?;

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use rillgate_sdk::{Error, Result};
 
+use crate::field_name;
+
 /// The order is part of the stored layout: add new functions at the end.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Function {
@@ -76,18 +78,37 @@ impl FromStr for Call {
             )));
         };
         let function = Function::named(name.trim())?;
-        let field = Some(field.trim()).filter(|field| !matches!(*field, "" | "*"));
-        match (function, field.and_then(|field| field.split_once(' '))) {
-            (Function::Count, Some((word, rest))) if word.eq_ignore_ascii_case("distinct") => {
-                Err(Error::new(format!("write `{text}` as \"count_distinct({})\"", rest.trim())))
+        let name = function.name();
+        let field = match (function, field.trim()) {
+            (Function::Count, "" | "*" | "1") => None,
+            (_, "" | "*") => {
+                return Err(Error::new(format!(
+                    "`{name}` needs a field, such as \"{name}(price)\""
+                )));
             }
-            _ if field.is_none() && function != Function::Count => {
-                let name = function.name();
-                Err(Error::new(format!("`{name}` needs a field, such as \"{name}(price)\"")))
-            }
-            _ => Ok(Self { function, field: field.map(str::to_owned) }),
-        }
+            (_, field) => match (function, after_distinct(field)) {
+                (_, None) => Some(field_name(field)?.to_owned()),
+                (Function::Count | Function::CountDistinct, Some(rest)) => {
+                    return Err(Error::new(format!(
+                        "write `{text}` as \"count_distinct({rest})\""
+                    )));
+                }
+                (_, Some(_)) => {
+                    return Err(Error::new(format!(
+                        "`{name}` has no `distinct`; put a `dedupe` before this node. If a field \
+                         has this very name, put it in double quotes: `{name}(\"{field}\")`"
+                    )));
+                }
+            },
+        };
+        Ok(Self { function, field })
     }
+}
+
+/// The `x` of SQL's `distinct x`.
+fn after_distinct(field: &str) -> Option<&str> {
+    let (word, rest) = field.split_once(char::is_whitespace)?;
+    word.eq_ignore_ascii_case("distinct").then(|| rest.trim())
 }
 
 impl Display for Call {

@@ -41,6 +41,8 @@ fn each_mistake_points_at_its_setting() {
         (json!({"table": "latest", "type": "full"}), "type", "\"inner\" or \"left\""),
         (json!({"table": "latest", "left_key": "k"}), "left_key", "needs a `right_key`"),
         (json!({"table": "latest", "left_key": 1, "right_key": "k"}), "left_key", "field's name"),
+        (json!({"table": "latest", "left_key": ".k", "right_key": "k"}), "left_key", "write `k`"),
+        (json!({"table": "latest", "left_key": "k", "right_key": ["f(k)"]}), "right_key", "`map`"),
     ];
     for (config, path, message) in cases {
         assert_refused(&config, [left().key(["k"]), right().key(["k"])], path, message);

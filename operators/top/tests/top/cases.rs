@@ -53,6 +53,7 @@ fn each_mistake_points_at_its_setting() {
         ("n", json!(0), "from 1 to 10000"),
         ("n", json!(-1), "from 1 to 10000"),
         ("by", json!(".v"), "the name of a field"),
+        ("by", json!("price * qty"), "compute it in a `map`"),
         ("order", json!("asc"), "did you mean `ascending`?"),
         ("limit", json!(3), "unknown setting"),
         ("gap", json!("1s"), "session windows"),
