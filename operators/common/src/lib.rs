@@ -4,8 +4,10 @@
 pub mod aggregates;
 mod duration;
 mod field;
+mod key;
 pub mod layout;
 pub mod windowing;
 
 pub use self::duration::{duration, positive_duration, signed_millis};
 pub use self::field::field_name;
+pub use self::key::key_has_null;

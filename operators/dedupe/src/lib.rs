@@ -1,6 +1,6 @@
 //! The stock `dedupe` operator: passes a key's first record, and no other for a time.
 
-use rillgate_operator_common::positive_duration;
+use rillgate_operator_common::{key_has_null, positive_duration};
 use rillgate_sdk::{
     Clock, Context, Error, Operator, Output, Result, Setup, Timer, Unread, ValueState, export,
 };
@@ -24,6 +24,7 @@ enum ClockSetting {
 pub struct Dedupe {
     /// The time of the key's latest record that passed.
     passed: ValueState<i64>,
+    key_field_count: usize,
     ttl: i64,
     clock: Clock,
     duplicates: Output,
@@ -51,10 +52,16 @@ impl Operator for Dedupe {
             Clock::Processing => setup.state("passed-by-wall-clock").time_to_live(ttl).value(),
         };
         let (duplicates, late) = (setup.output("duplicates"), setup.output("late"));
-        Ok(Self { passed, ttl: ttl.as_millis() as i64, clock, duplicates, late })
+        let key_field_count = setup.input().key_fields().map_or(0, <[_]>::len);
+        Ok(Self { passed, key_field_count, ttl: ttl.as_millis() as i64, clock, duplicates, late })
     }
 
     fn process(&self, cx: &Context, _: Unread) -> Result<()> {
+        // As in a join, such a key equals no other.
+        if key_has_null(cx.key_json()?, self.key_field_count)? {
+            cx.count("null_keys", 1);
+            return cx.forward();
+        }
         let time = if self.clock == Clock::Event { cx.time()? } else { cx.now() };
         if self.passed.get(cx)?.is_some_and(|passed| time <= self.last_covered(passed)) {
             cx.count("duplicates", 1);

@@ -88,3 +88,19 @@ fn each_mistake_points_at_its_setting() {
         assert!(error.to_string().contains(message), "{error}");
     }
 }
+
+#[test]
+fn a_key_with_a_null_is_no_duplicate() {
+    let cases = [
+        (keyed(), [r#"{"id":null}"#, "{}"], r#"{"id":[null]}"#),
+        (Wiring::new().key(["a", "b"]), [r#"{"a":1}"#, r#"{"b":1}"#], r#"{"a":1,"b":"null"}"#),
+    ];
+    for (wiring, [first, second], whole) in cases {
+        let mut dedupe = Harness::<Dedupe>::open(r#"{"ttl":"1s"}"#, [wiring]).unwrap();
+        let sent = [first, first, second, whole, whole].map(|text| Record::new(0, text));
+        dedupe.send(&sent).unwrap();
+        assert_eq!(dedupe.take("main"), sent[..4]);
+        assert_eq!(dedupe.take("duplicates"), sent[4..]);
+        assert_eq!((dedupe.counter("null_keys"), dedupe.usage().entries), (3, 1));
+    }
+}

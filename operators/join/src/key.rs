@@ -6,16 +6,12 @@ use std::io::Write;
 use rillgate_sdk::{Context, Field, FieldId, Result};
 use serde_json::value::RawValue;
 
+use crate::common::key_has_null;
+
 /// The key that the host has made of so many fields.
 pub(crate) fn of_job(cx: &Context, field_count: usize) -> Result<Option<&[u8]>> {
     let key = cx.key_json()?;
-    let has_null = if field_count == 1 {
-        key == b"null"
-    } else {
-        key.windows(4).any(|bytes| bytes == b"null")
-            && serde_json::from_slice::<Vec<&RawValue>>(key)?.iter().any(|v| v.get() == "null")
-    };
-    Ok((!has_null).then_some(key))
+    Ok((!key_has_null(key, field_count)?).then_some(key))
 }
 
 /// A key of declared fields, as text that is equal just when the host's keys would be.
