@@ -1,7 +1,8 @@
 //! Merging the panes of a window.
 //!
 //! A branch remembers the merge of each child that lay wholly inside a window. So the next window
-//! merges a few dozen accumulators, even where thousands of windows overlap.
+//! merges a few dozen accumulators, even where thousands of windows overlap. A merge that
+//! outgrows `INLINE_BYTES` is not remembered, and each window then reads all its panes.
 
 use std::ops::Range;
 
