@@ -3,7 +3,7 @@
 import json
 import random
 import unittest
-from collections import deque
+from collections import Counter, defaultdict, deque
 from dataclasses import asdict, dataclass, field
 from enum import Enum
 from itertools import accumulate
@@ -29,6 +29,44 @@ class Totals:
 class Tree:
     label: str | None
     children: list["Tree"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Open:
+    since: int
+
+
+@dataclass(frozen=True)
+class Paid:
+    since: int
+    cents: int
+
+
+@dataclass(frozen=True)
+class Closed:
+    since: int
+
+
+@dataclass
+class Step:
+    rest: "Step | Toll | None"
+
+
+@dataclass
+class Toll:
+    rest: "Step | Toll | None"
+    cents: int
+
+
+@dataclass
+class Recent:
+    items: deque[int]
+
+
+@dataclass
+class Bounded(Recent):
+    def __post_init__(self) -> None:
+        self.items = deque(self.items, maxlen=3)
 
 
 def packed(*items: bytes) -> Any:  # noqa: ANN401
@@ -84,6 +122,66 @@ class CodecTest(unittest.TestCase):
             with self.subTest(annotation):
                 self.assertRaises(ValueError, codec_of(annotation).encode, value)
                 self.assertRaises(ValueError, codec_of(annotation).encode_all, [value])
+
+    def test_a_union_is_read_as_the_option_that_knows_every_member(self) -> None:
+        cases: list[tuple[object, object]] = [
+            (Open | Paid, Paid(1, 2)),
+            (Open | Paid, Open(1)),
+            (Paid | Open | None, Open(1)),
+            (list[Open | Paid], [Open(1), Paid(1, 2)]),
+            (list[Open] | list[Paid], [Paid(1, 2)]),
+            (tuple[Open | None] | tuple[Paid], (Paid(1, 2),)),
+            (dict[str, Open] | dict[str, Paid], {"a": Paid(1, 2)}),
+        ]
+        for annotation, value in cases:
+            with self.subTest(annotation):
+                codec = codec_of(annotation)
+                self.assertEqual(codec.decode(codec.encode(value)), value)
+                self.assertEqual(codec.decode_all(codec.encode_all([value])), [value])
+        self.assertEqual(codec_of(Open | Paid).decode(b'{"since":1,"cents":2,"x":3}'), Paid(1, 2))
+
+    def test_a_union_that_holds_itself_is_read_in_good_time(self) -> None:
+        route: Step | Toll | None = None
+        for cents in range(25):
+            route = Step(Toll(route, cents))
+        codec = codec_of(Step | Toll)
+        self.assertEqual(codec.decode(codec.encode(route)), route)
+
+    def test_what_would_be_read_back_as_something_else_is_not_written(self) -> None:
+        cases: list[tuple[object, object, str]] = [
+            (Open | Closed, Closed(1), "`Closed` would be read back as `Open`; .* `Literal`"),
+            (Open, Paid(1, 2), "`Paid` would be read back as `Open`"),
+            (set[Open | Closed], {Closed(1)}, "`Closed` would be read back as `Open`"),
+            (list[Open | Closed], [Open(1), Closed(1)], "`1`: `Closed` would"),
+            (Any, [Open(1)], "`0`: `Open` would be read back as `dict`"),
+            (deque[int], deque([1], maxlen=3), "without its maxlen of 3"),
+            (Recent, Recent(deque(maxlen=3)), "`items`: a deque would"),
+            (dict, {1: 2}, "the key 1 would be read back as '1'"),
+            (dict[str, int], {1: 2}, "the key 1 would be read back as '1'"),
+            (Any, {"a": {1: 2}}, "`a`: the key 1 would"),
+            (dict[int, int], {"1": 2}, "the key '1' would be read back as 1"),
+            (dict[str, int], {"1": 1, 1: 2}, "two keys would be read back as one"),
+            (dict[str, int], defaultdict(int), "`defaultdict` would be read back as `dict`"),
+            (dict[str, int], Counter("a"), "`Counter` would be read back as `dict`"),
+            (list[int], {1}, "`set` would be read back as `list`"),
+            (dict[str, Any], {"a": (1, 2)}, "`a`: `tuple` would be read back as `list`"),
+        ]
+        for annotation, value, message in cases:
+            with self.subTest(annotation):
+                codec = codec_of(annotation)
+                self.assertRaisesRegex(MismatchError, message, codec.encode, value)
+                self.assertRaisesRegex(MismatchError, message, codec.encode_all, [value])
+
+    def test_what_keeps_its_meaning_is_written(self) -> None:
+        cases: list[tuple[object, object]] = [
+            (dict[float, list[float]], {1: [2, 0.5]}),
+            (set[float], {1, 1.5}),
+            (Bounded, Bounded(deque([1]))),
+        ]
+        for annotation, value in cases:
+            with self.subTest(annotation):
+                codec = codec_of(annotation)
+                self.assertEqual(codec.decode_all(codec.encode_all([value])), [value])
 
     def test_the_short_cut_agrees_with_the_json_module(self) -> None:
         draw = random.Random(1).randrange

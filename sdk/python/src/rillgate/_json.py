@@ -11,14 +11,14 @@ from typing import Any, NoReturn
 
 
 @cache
-def _member_names(cls: type) -> tuple[str, ...] | None:
+def member_names(cls: type) -> tuple[str, ...] | None:
     is_record = dataclasses.is_dataclass(cls)
     return tuple(field.name for field in dataclasses.fields(cls)) if is_record else None
 
 
 def _simplify(value: object) -> object:
     cls: type = type(value)
-    if (names := _member_names(cls)) is not None:
+    if (names := member_names(cls)) is not None:
         return {name: getattr(value, name) for name in names}
     if isinstance(value, Enum):
         return value.value

@@ -15,7 +15,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union
 
 from rillgate._errors import MismatchError
-from rillgate._json import parse, serialize
+from rillgate._json import member_names, parse, serialize
 
 ABSENT = object()
 """Stands for a member that an object lacks."""
@@ -51,6 +51,10 @@ class Shape:
 
     def convert(self, value: object) -> object:
         raise self.mismatch(value)
+
+    def count_unknown(self, value: object) -> int:
+        """How many of an object's own members it would ignore."""
+        return 0
 
     def mismatch(self, value: object) -> MismatchError:
         found = NOUNS[type(value)] if isinstance(value, list | dict) else serialize(value).decode()
@@ -88,23 +92,37 @@ class Choice(Shape):
 
 
 class Either(Shape):
-    """A union, which is the first of its options that fits."""
+    """A union. Of its options that fit, it is the first of those that lose the fewest members."""
 
     def __init__(self, options: list[Shape]) -> None:
         plain = (cls for option in options for cls in option.plain)
         noun = " or ".join(option.noun for option in options)
         super().__init__(noun, *plain, mutable=any(option.mutable for option in options))
         self.options = options
+        self.has_rivals = sum(not option.plain for option in options) > 1
 
     def convert(self, value: object) -> object:
-        deeper = None
-        for option in self.options:
+        options = self.options
+        if self.has_rivals:
+            # The likeliest first, so that a union that holds itself is read once at each level.
+            options = sorted(options, key=lambda option: option.count_unknown(value))
+        deeper, best, least = None, ABSENT, 0
+        for option in options:
+            if best is not ABSENT and option.count_unknown(value) >= least:
+                break
             try:
-                return option.read(value)
+                read = option.read(value)
             except MismatchError as error:
                 if error.path and deeper is None:
                     deeper = error
-        raise deeper or self.mismatch(value)
+                continue
+            if not (lost := self.has_rivals and _count_lost(value, read)):
+                return read
+            if best is ABSENT or lost < least:
+                best, least = read, lost
+        if best is ABSENT:
+            raise deeper or self.mismatch(value)
+        return best
 
 
 class Array(Shape):
@@ -198,6 +216,9 @@ class Record(Shape):
             self.refuse_unknown(value)
         return self.cls(**{m.name: m.read(value.get(m.name, ABSENT)) for m in self.members})
 
+    def count_unknown(self, value: object) -> int:
+        return len(value.keys() - self.names) if type(value) is dict else 0
+
     def read_all(self, values: list[Any]) -> list[Any]:
         if not self.members or not {dict}.issuperset(map(type, values)):
             return super().read_all(values)
@@ -232,6 +253,19 @@ def last_parameter(function: Callable[..., object]) -> object:
     if not names:
         raise TypeError(f"{function} needs a parameter")
     return typing.get_type_hints(function).get(names[-1], Any)
+
+
+def _count_lost(value: object, read: object) -> int:
+    """How many members of a JSON value, at any depth, are not in what it was read as."""
+    cls: type = type(read)
+    if type(value) is list and isinstance(read, list | tuple | deque):
+        return sum(map(_count_lost, value, read))
+    if type(value) is not dict:
+        return 0
+    if (names := member_names(cls)) is not None:
+        known = [_count_lost(value[name], getattr(read, name)) for name in names if name in value]
+        return len(value) - len(known) + sum(known)
+    return sum(map(_count_lost, value.values(), read.values())) if isinstance(read, dict) else 0
 
 
 def _shape_of(annotation: object, strict: bool, known: dict[type, Shape]) -> Shape:

@@ -9,6 +9,7 @@ from typing import Any
 from rillgate import _host
 from rillgate._json import parse, serialize
 from rillgate._shapes import Member, Record, shape_of
+from rillgate._state.round_trip import SCALARS, check, check_all
 
 ONLY_INTEGERS = frozenset({int})
 COLON_TO_COMMA = bytes.maketrans(b":", b",")
@@ -16,18 +17,19 @@ NO_NUMBER = bytes(set(range(256)) - set(b":-0123456789"))
 
 
 class Codec:
-    """Writes only what it can read again, so that a wrong value fails the record that wrote it."""
+    """Writes only what it reads back the same, so that a wrong value fails its own record."""
 
     def __init__(self, annotation: object) -> None:
         self.shape = shape_of(annotation)
+        self.unchecked = self.shape.plain & SCALARS
 
     def decode(self, data: bytes) -> Any:  # noqa: ANN401
         return self.shape.read(parse(data))
 
     def encode(self, value: object) -> bytes:
         data = serialize(value)
-        if type(value) not in self.shape.plain:
-            self.decode(data)
+        if type(value) not in self.unchecked:
+            check(value, self.decode(data))
         return data
 
     def decode_all(self, items: list[bytes]) -> list[Any]:
@@ -41,8 +43,8 @@ class Codec:
         if int in self.shape.plain and ONLY_INTEGERS.issuperset(map(type, values)):
             return [b"%d" % value for value in values]
         items = list(map(serialize, values))
-        if not self.shape.plain.issuperset(map(type, values)):
-            self.decode_all(items)
+        if not self.unchecked.issuperset(map(type, values)):
+            check_all(values, self.decode_all(items))
         return items
 
 
@@ -63,6 +65,13 @@ class FlatCodec(Codec):
         numbers = parse(b"[%b]" % packed.data.translate(COLON_TO_COMMA, NO_NUMBER)[1:])
         width = len(self.record.names)
         return self.record.build([numbers[index::width] for index in range(width)])
+
+    def encode(self, value: object) -> bytes:
+        if type(value) is self.record.cls:
+            numbers = tuple([getattr(value, name) for name in self.record.names])
+            if ONLY_INTEGERS.issuperset(map(type, numbers)):
+                return self.template % numbers
+        return super().encode(value)
 
     def encode_all(self, values: list[Any]) -> list[bytes]:
         if {self.record.cls}.issuperset(map(type, values)):
