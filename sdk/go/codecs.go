@@ -7,18 +7,25 @@ import (
 	"rillgate/internal/plainjson"
 )
 
-// codec converts the values of a type that is known when the operator is compiled.
+// codec converts stored values, whose type is known when the operator is compiled.
 type codec[T any] struct {
 	json *plainjson.Codec
 	// The address of a local variable would cost an allocation for each value.
 	scratch T
 }
 
-func newCodec[T any]() codec[T] { return codec[T]{json: plainjson.For(reflect.TypeFor[T]())} }
+// newCodec refuses a type of which a part would be lost.
+func newCodec[T any]() codec[T] {
+	typ := reflect.TypeFor[T]()
+	if err := plainjson.CheckExported(typ); err != nil {
+		raise(err)
+	}
+	return codec[T]{json: plainjson.For(typ)}
+}
 
 func (c *codec[T]) append(out []byte, value T) ([]byte, error) {
 	c.scratch = value
-	return c.json.Append(out, unsafe.Pointer(&c.scratch))
+	return c.json.AppendStored(out, unsafe.Pointer(&c.scratch))
 }
 
 func (c *codec[T]) read(data []byte) (T, error) {

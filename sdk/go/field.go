@@ -23,6 +23,9 @@ type Field[T any] struct {
 func NewField[T any](input *Input, path string) *Field[T] {
 	input.setup.mustBeOpening()
 	member := plainjson.Member{Name: path, Type: reflect.TypeFor[T]()}
+	if err := plainjson.CheckExported(member.Type); err != nil {
+		raise(err)
+	}
 	return &Field[T]{input: input, column: input.declareColumn(member)}
 }
 

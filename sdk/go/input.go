@@ -82,6 +82,9 @@ func (in *Input) declaredName() string { return in.description.Name }
 type recordReader func(cx *Context, record unsafe.Pointer) error
 
 func (in *Input) reader(typ reflect.Type) recordReader {
+	if err := plainjson.CheckExported(typ); err != nil {
+		raise(err)
+	}
 	if plainjson.IsObject(typ) {
 		return in.structReader(typ)
 	}
@@ -102,9 +105,6 @@ func (in *Input) reader(typ reflect.Type) recordReader {
 }
 
 func (in *Input) structReader(typ reflect.Type) recordReader {
-	if err := plainjson.CheckExported(typ); err != nil {
-		raise(err)
-	}
 	var columns []column
 	for _, member := range plainjson.Members(typ) {
 		if member.Indirect {

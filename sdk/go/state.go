@@ -40,9 +40,6 @@ func MigrateFrom[Old, New any](version uint32, migrate func(Old) (New, error)) S
 		if typ := reflect.TypeFor[New](); typ != s.typ {
 			raise(fmt.Errorf("the state `%s` holds %v, but a migration returns %v", name, s.typ, typ))
 		}
-		if err := plainjson.CheckExported(reflect.TypeFor[Old]()); err != nil {
-			raise(err)
-		}
 		from, to := newCodec[Old](), newCodec[New]()
 		s.migrations[version] = func(stored []byte, out *writer) error {
 			old, err := from.read(stored)
@@ -124,9 +121,6 @@ func newState[T any](setup *Setup, name string, kind wit.StateKind, buffer buffe
 		migrations:  map[uint32]migration{},
 		buffer:      buffer,
 	}}
-	if err := plainjson.CheckExported(s.typ); err != nil {
-		raise(err)
-	}
 	if plainjson.IsObject(s.typ) {
 		for _, member := range plainjson.Members(s.typ) {
 			s.description.Fields = append(s.description.Fields, member.Name)

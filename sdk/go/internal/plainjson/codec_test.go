@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 	"unsafe"
@@ -123,5 +124,72 @@ func TestUntypedIntegersKeepAllTheirBits(t *testing.T) {
 	var value any
 	if err := Unmarshal([]byte("9007199254740993"), &value); err != nil || value != json.Number("9007199254740993") {
 		t.Errorf("got %v (%v)", value, err)
+	}
+}
+
+func TestUnexportedFieldsAreFoundAtAnyDepth(t *testing.T) {
+	type inner struct{ lost int }
+	type lost int
+	for _, value := range []any{
+		inner{},
+		&inner{},
+		[]inner{},
+		[1]inner{},
+		map[string][]*inner{},
+		struct{ Inner inner }{},
+		struct{ inner }{},
+		struct{ lost }{},
+	} {
+		if err := CheckExported(reflect.TypeOf(value)); err == nil || !strings.Contains(err.Error(), "field lost") {
+			t.Errorf("%T: got %v", value, err)
+		}
+	}
+	type tree struct {
+		flat
+		Children []*tree
+		Times    map[time.Time]time.Time
+		Skipped  inner `json:"-"`
+		_        int
+	}
+	if err := CheckExported(reflect.TypeFor[tree]()); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestNilSlicesAndMapsAreStoredEmpty(t *testing.T) {
+	type inner struct{ Items []int }
+	type outer struct {
+		inner
+		Map     map[string][]int
+		List    []inner
+		Pointer *inner
+		Any     any
+		Raw     json.RawMessage
+		Omitted []int  `json:",omitzero"`
+		Skipped *outer `json:"-"`
+	}
+	full := &outer{Map: map[string][]int{"a": nil}, List: []inner{{}}, Pointer: &inner{}, Any: []int(nil)}
+	full.Skipped = full
+	for _, c := range []struct {
+		address any
+		want    string
+	}{
+		{new([]int), `[]`},
+		{new(map[string]int), `{}`},
+		{new([]byte), `""`},
+		{new([1][]int), `[[]]`},
+		{new(*[]int), `null`},
+		{&outer{}, `{"Items":[],"Map":{},"List":[],"Pointer":null,"Any":null,"Raw":null}`},
+		{full, `{"Items":[],"Map":{"a":[]},"List":[{"Items":[]}],"Pointer":{"Items":[]},"Any":[],"Raw":null}`},
+	} {
+		before, _ := json.Marshal(c.address)
+		address := reflect.ValueOf(c.address)
+		got, err := For(address.Type().Elem()).AppendStored([]byte("before"), address.UnsafePointer())
+		if string(got) != "before"+c.want {
+			t.Errorf("got %s (%v), want %s", got, err, c.want)
+		}
+		if after, _ := json.Marshal(c.address); !bytes.Equal(before, after) {
+			t.Errorf("%s was changed to %s", before, after)
+		}
 	}
 }

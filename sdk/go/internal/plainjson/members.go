@@ -55,17 +55,39 @@ func Members(typ reflect.Type) []Member {
 	return members
 }
 
-// CheckExported refuses a struct with a field that JSON would leave out in silence.
-func CheckExported(typ reflect.Type) error {
-	if !IsObject(typ) {
+// CheckExported refuses a type that holds, at any depth, a field that JSON would leave out in silence.
+func CheckExported(typ reflect.Type) error { return checkExported(typ, map[reflect.Type]bool{}) }
+
+func checkExported(typ reflect.Type, seen map[reflect.Type]bool) error {
+	if seen[typ] || ConvertsItself(typ) {
 		return nil
 	}
-	for field := range typ.Fields() {
-		if !field.IsExported() && !field.Anonymous && field.Tag.Get("json") != "-" {
-			return fmt.Errorf("JSON cannot reach the field %s of %v; export it, or tag it `json:\"-\"`", field.Name, typ)
+	seen[typ] = true
+	switch typ.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return checkExported(typ.Elem(), seen)
+	case reflect.Struct:
+		for field := range typ.Fields() {
+			if field.Name == "_" || field.Tag.Get("json") == "-" {
+				continue
+			}
+			if !field.IsExported() && !embedsStruct(field) {
+				return fmt.Errorf("JSON cannot reach the field %s of %v; export it, or tag it `json:\"-\"`", field.Name, typ)
+			}
+			if err := checkExported(field.Type, seen); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func embedsStruct(field reflect.StructField) bool {
+	inner := field.Type
+	if inner.Kind() == reflect.Pointer {
+		inner = inner.Elem()
+	}
+	return field.Anonymous && inner.Kind() == reflect.Struct
 }
 
 func candidates(typ reflect.Type, outer []reflect.Type) []Member {
