@@ -176,7 +176,7 @@ fn print_started(server: &Connection, job: &Value) -> Outcome {
     if job["status"] == "failed" {
         return Err(Failure::permanent(tables::lines(&job["last_failure"]["message"])).into());
     }
-    Ok(())
+    Ok(ExitCode::SUCCESS)
 }
 
 fn checkpoints(Checkpoints { name, id, limit }: Checkpoints, server: &Connection) -> Outcome {
