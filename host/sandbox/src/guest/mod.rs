@@ -51,7 +51,6 @@ pub(crate) struct Host {
     log: GuestLog,
     memory: MemoryMeter,
     stopwatch: Stopwatch,
-    interrupt: Interrupt,
     /// There is one during `process` and `fire` only.
     transaction: Option<Transaction>,
 }
@@ -86,7 +85,8 @@ impl Guest {
     ) -> Result<(Self, Description), OpenError> {
         let mut store = new_store(program.linked.engine(), limits, log);
         let opened = limited(&mut store, &program.ticker, |store| {
-            let instance = program.linked.instantiate(&mut *store)?;
+            let instance =
+                program.linked.instantiate(&mut *store).map_err(trap::of_instantiating)?;
             let mismatch = |error: wasmtime::Error| {
                 Fault::misuse(format!(
                     "has exports that do not match the operator world: {error:#}"
@@ -141,7 +141,7 @@ impl Guest {
     }
 
     pub(crate) fn interrupt_by(&mut self, interrupt: &Interrupt) {
-        self.store.data_mut().interrupt.clone_from(interrupt);
+        self.store.data_mut().stopwatch.interrupt.clone_from(interrupt);
     }
 
     /// Whether nothing has been called since `open`.
@@ -181,15 +181,13 @@ fn new_store(engine: &Engine, limits: Limits, log: GuestLog) -> Store<Host> {
         wasi: Wasi::new(&log),
         log,
         memory: MemoryMeter::new(limits.memory),
-        stopwatch: Stopwatch::start(limits.call),
-        interrupt: Interrupt::default(),
+        stopwatch: Stopwatch::new(limits.call),
         transaction: None,
     };
     let mut store = Store::new(engine, host);
     store.limiter(|host| &mut host.memory);
     store.set_hostcall_fuel(limits.output.saturating_add(SPARE_LIFTED_BYTES));
     store.epoch_deadline_callback(|mut store| {
-        store.data().interrupt.check().map_err(Fault::Host)?;
         store.data_mut().stopwatch.check()?;
         Ok(UpdateDeadline::Continue(1))
     });
@@ -204,7 +202,7 @@ fn limited<T>(
 ) -> Result<T, Fault> {
     let _ticking = ticker.during_call();
     let limits = store.data().limits;
-    store.data_mut().stopwatch = Stopwatch::start(limits.call);
+    store.data_mut().stopwatch.restart();
     store.set_epoch_deadline(1);
     let outcome = run(store);
     let complaints = store.data().log.end_call();

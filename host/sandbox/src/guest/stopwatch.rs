@@ -1,7 +1,8 @@
-//! The time that counts against one call.
+//! The time that counts against one call, and whether the call may go on.
 
 use std::time::{Duration, Instant};
 
+use crate::Interrupt;
 use crate::fault::Fault;
 
 /// A guest is checked at every tick. A far longer gap means that the process stood still, and no
@@ -12,11 +13,17 @@ pub(crate) struct Stopwatch {
     limit: Duration,
     spent: Duration,
     lap_start: Instant,
+    pub(super) interrupt: Interrupt,
 }
 
 impl Stopwatch {
-    pub(super) fn start(limit: Duration) -> Self {
-        Self { limit, spent: Duration::ZERO, lap_start: Instant::now() }
+    pub(super) fn new(limit: Duration) -> Self {
+        let interrupt = Interrupt::default();
+        Self { limit, spent: Duration::ZERO, lap_start: Instant::now(), interrupt }
+    }
+
+    pub(super) fn restart(&mut self) {
+        (self.spent, self.lap_start) = (Duration::ZERO, Instant::now());
     }
 
     /// The time up to the last check.
@@ -25,6 +32,7 @@ impl Stopwatch {
     }
 
     pub(super) fn check(&mut self) -> Result<(), Fault> {
+        self.interrupt.check()?;
         self.lap();
         if self.spent > self.limit { Err(Fault::out_of_time(self.limit)) } else { Ok(()) }
     }

@@ -24,6 +24,15 @@ pub(super) fn explain(error: Error, limits: Limits, complaints: VecDeque<String>
     fault.with_details(complaints.into_iter().chain(frames))
 }
 
+/// Where no code of the guest ran, the cause is a limit or the system, such as a lack of files.
+pub(super) fn of_instantiating(error: Error) -> Error {
+    if error.is::<Trap>() || error.is::<Fault>() || error.is::<WasmBacktrace>() {
+        return error;
+    }
+    let cause = printable(&format!("{error:#}"));
+    Fault::Trap(format!("the host could not make an instance: {cause}")).into()
+}
+
 fn classify(error: &Error, limits: Limits) -> Fault {
     let cause = error.root_cause().to_string();
     if let Some(Trap::StackOverflow) = error.downcast_ref() {

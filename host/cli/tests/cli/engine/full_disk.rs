@@ -17,10 +17,15 @@ fn run_after(prelude: &str, command: &Command) -> Ended {
     Process::spawn(shell).wait()
 }
 
-/// Runs the job with no file allowed to pass 100 KiB, or 200 blocks. With much less, Wasmtime
-/// could not make the image of a guest's memory.
-fn run_with_room(project: &Project, settings: &[&str]) -> Ended {
-    run_after("ulimit -f 200", &project.run_command(&set(settings)))
+/// Runs the job with no file allowed to pass `kib`. The image of a guest's memory is a file too.
+fn run_with_room(project: &Project, kib: u32, settings: &[&str]) -> Ended {
+    run_after(&format!("ulimit -f {}", 2 * kib), &project.run_command(&set(settings)))
+}
+
+#[test]
+fn an_operator_is_not_blamed_for_what_the_system_refuses_the_host() {
+    let ended = run_with_room(&numbering::project(), 2, &[]);
+    ended.exits(2).says(&["the host could not make an instance", "File too large"]);
 }
 
 #[test]
@@ -30,7 +35,7 @@ fn a_sink_without_room_fails_the_job_and_its_checkpoint_still_serves() {
     let committed = project.committed("out");
 
     let more_output = "sinks.out.input=['number', 'events']";
-    let ended = run_with_room(&project, &[more_output, "checkpoints.interval=1h"]);
+    let ended = run_with_room(&project, 100, &[more_output, "checkpoints.interval=1h"]);
     ended.exits(1).says(&["sink `out`", "/out/.part-", "File too large"]);
     assert_eq!(project.committed("out"), committed);
 
@@ -61,7 +66,7 @@ fn checkpoints_without_room_fail_the_job_and_the_last_one_still_serves() {
 
     // The definition is part of each checkpoint, and only this makes one too large.
     let padding = format!("operators.number.config.quotes={}", "x".repeat(120 << 10));
-    let ended = run_with_room(&project, &[&padding, "checkpoints.tolerable_failures=2"]);
+    let ended = run_with_room(&project, 100, &[&padding, "checkpoints.tolerable_failures=2"]);
     ended.exits(1).says(&["/checkpoints/", "File too large", "`checkpoints.tolerable_failures`"]);
     assert_eq!(project.committed("out"), committed);
     let report = project.report();
@@ -79,7 +84,7 @@ name = "hoard"
 parallelism = 1
 checkpoints = { dir = "checkpoints", interval = "50ms" }
 state.dir = "scratch"
-sources.events = { type = "generator", count = 40000, keys = 20000, time.field = "ts" }
+sources.events = { type = "generator", count = 120000, keys = 60000, time.field = "ts" }
 sinks.out = { type = "file", input = "hoard", path = "out" }
 
 [operators.hoard]
@@ -94,12 +99,12 @@ config = { size = "1d", aggregates = { ids = "collect(id)", values = "collect(va
     process.stop().exits(3);
 
     // A small cache makes it write state long before it has any output.
-    let ended = run_with_room(&project, &["state.memory=1MiB", "checkpoints.interval=1h"]);
+    let ended = run_with_room(&project, 600, &["state.memory=1MiB", "checkpoints.interval=1h"]);
     ended.exits(1).says(&["operator `hoard`", "/scratch/", "File too large"]);
     assert_eq!(project.report()["restarts"], 0);
 
     project.run(&[]).exits(0).says(&["Resuming"]);
     let windows = project.committed("out").records();
     let ids = windows.iter().map(|window| [0, 1].map(|index| integer(&window["ids"][index])));
-    assert_eq!(sorted(ids), Vec::from_iter((0..20_000).map(|id| [id, id + 20_000])));
+    assert_eq!(sorted(ids), Vec::from_iter((0..60_000).map(|id| [id, id + 60_000])));
 }

@@ -119,7 +119,7 @@ fn a_job_file_may_be_saved_as_windows_does() {
     }
 
     project.write("job.toml", Vec::from_iter(job.chars().map(|latin1| latin1 as u8)));
-    project.run(&[]).exits(2).says(&["job.toml: line 1 is not UTF-8"]);
+    project.run(&[]).exits(2).says(&["line 1 of job.toml is not UTF-8"]);
 }
 
 #[test]

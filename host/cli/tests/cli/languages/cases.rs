@@ -10,7 +10,8 @@ use crate::support::{Project, repository};
 pub(super) fn pass(component: impl AsRef<Path>, cases: &str) {
     let cases = repository(cases);
     let count = fs::read_dir(&cases).map_or(1, |files| {
-        files.filter(|file| file.as_ref().unwrap().file_type().unwrap().is_file()).count()
+        let paths = files.map(|file| file.unwrap().path());
+        paths.filter(|path| path.extension().is_some_and(|it| it == "toml")).count()
     });
     let [component, cases] = [component.as_ref(), &cases].map(|path| path.to_str().unwrap());
     let ended = Project::empty().rillgate(&["test", "--component", component, "--cases", cases]);

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::toolchain::built;
 use super::{cases, commands};
 use crate::recovery::rig::was_killed;
-use crate::support::{Process, Project};
+use crate::support::Project;
 
 const JOB: &str = r#"
 name = "conformance"
@@ -84,15 +84,12 @@ fn by_key(replies: Vec<Value>) -> BTreeMap<String, Vec<Value>> {
 /// More bytes leave the guest than its memory may hold, in far more calls than it takes for a
 /// garbage collector to start.
 pub(super) fn soak(language: &str) {
-    const RECORDS: usize = 60_000;
-    let text = "x".repeat(2000);
+    const RECORDS: usize = 70_000;
+    let text = "x".repeat(4000);
     let command = |n| json!({ "op": "side", "k": n % 100, "t": n, "text": text });
     let project = project_with(&Vec::from_iter((0..RECORDS).map(command)));
     fs::copy(operator(language), project.path("it.wasm")).unwrap();
-    let settings = ["parallelism=1", "operators.it.limits.memory=96MiB"];
-    let mut command = project.run_command(&["--verbose"]);
-    command.args(settings.iter().flat_map(|setting| ["--set", setting]));
-    let ended = Process::spawn(command).wait();
+    let ended = project.run(&["--verbose", "--set", "parallelism=1"]);
 
     let discards = ended.exits(0).stderr.lines().filter(|line| line.contains("discarded"));
     let (leaks, traps): (Vec<_>, Vec<_>) = discards.partition(|line| line.contains("has crept"));

@@ -37,7 +37,7 @@ fn the_graph_is_the_jobs_and_the_counts_are_the_inputs() {
         [&json!({ "odd": 5 }), &json!(false)]
     );
     assert!(text(&witness["first_error"]).contains("told to fail"), "{witness}");
-    assert_eq!(node(&job, "out")["outputs"], json!(["written"]));
+    assert_eq!(node(&job, "out")["outputs"], json!(["written", "errors"]));
 
     let summary = server.read("/jobs")["jobs"][0].take();
     for (member, value) in summary.as_object().unwrap() {
@@ -127,6 +127,7 @@ fn the_split_that_is_furthest_behind_holds_the_watermark() {
 
     let job = server.poll("it has watermarks", "/jobs/job", |job| {
         each(&job["nodes"], "watermark").iter().all(Value::is_string)
+            && real(&node(job, "b")["lag"]["share_read"]) > 0.0
     });
     let holder = &job["watermark_holder"];
     assert_eq!(holder["node"], "b", "{holder}");
