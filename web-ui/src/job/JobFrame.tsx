@@ -17,7 +17,7 @@ export function useJob(): Job {
 
 /** What all pages of one job have in common. */
 export function JobFrame(): JSX.Element {
-  const { name = "" } = useParams();
+  const { name = "", node } = useParams();
   const mayChange = useMayChange();
   const query = useQuery({
     queryKey: ["job", name],
@@ -47,7 +47,7 @@ export function JobFrame(): JSX.Element {
             </p>
           )}
           <nav className="tabs" aria-label="Job">
-            <NavLink to="." end>
+            <NavLink to="." end={!node}>
               Overview
             </NavLink>
             <NavLink to="checkpoints">Checkpoints</NavLink>

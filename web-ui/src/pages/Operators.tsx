@@ -10,6 +10,7 @@ import { Confirm } from "../parts/Confirm";
 import { ErrorNote } from "../parts/ErrorNote";
 import { Stat } from "../parts/figures";
 import { Loaded } from "../parts/Loaded";
+import { Sentence } from "../parts/Sentence";
 import { type Column, Table } from "../parts/Table";
 
 const VERSIONS: Column<Schema["OperatorVersion"]>[] = [
@@ -130,7 +131,9 @@ function Operator({ operator }: { operator: Schema["Operator"] }): JSX.Element {
             </Stat>
           </>
         ) : (
-          <Stat label="Without configuration, it says">{operator.description_error}</Stat>
+          <Stat label="Without configuration, it says">
+            <Sentence text={operator.description_error ?? ""} />
+          </Stat>
         )}
       </dl>
       <Table

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use rillgate_runtime::CheckpointDetail;
+use rillgate_runtime::{CheckpointDetail, Control};
 use rillgate_storage::Address;
 
 use super::job::Halt;
@@ -126,8 +126,8 @@ impl Job {
 
     /// Takes a checkpoint, and returns once it has completed.
     pub(crate) fn checkpoint(&self) -> Result<CheckpointDetail> {
-        let control = self.state.lock().running().ok_or_else(|| self.not_running())?;
-        let id = control.checkpoint().wait().map_err(|why| Problem::conflict(why.to_string()))?;
+        let id = self.running_control()?.checkpoint().wait();
+        let id = id.map_err(|why| Problem::conflict(why.to_string()))?;
         let detail = self.find_checkpoint(id)?;
         match &detail.entry.failure {
             Some(failure) => Err(Problem::conflict(format!("checkpoint {id} failed: {failure}"))),
@@ -145,9 +145,12 @@ impl Job {
         self.halt(Halt::Pause);
     }
 
-    pub(super) fn not_running(&self) -> Problem {
-        Problem::conflict(format!("`{}` is {}", self.name, self.status().word()))
-            .help("this needs a running job")
+    pub(super) fn running_control(&self) -> Result<Control> {
+        let state = self.state.lock();
+        state.running().ok_or_else(|| {
+            Problem::conflict(format!("`{}` is {}", self.name, state.status.word()))
+                .help("this needs a running job")
+        })
     }
 
     /// Asks the driver to end, and says whether there is one. Only a cancel overrules another wish.

@@ -79,8 +79,7 @@ impl Job {
             let none = || Problem::conflict(format!("`{}` has no checkpoint to save", self.name));
             return self.save_at_rest(to, false)?.ok_or_else(none);
         }
-        let control = self.state.lock().running();
-        let control = control.ok_or_else(|| self.not_running())?;
+        let control = self.running_control()?;
         let to = to.map_or_else(|| self.new_savepoint_address(), Ok)?;
         let saved = control.savepoint(Some(to)).wait();
         self.add_savepoint(&saved.map_err(|why| Problem::conflict(why.to_string()))?, false)

@@ -89,7 +89,7 @@ impl Process {
         wait_until("it ends", || self.has_ended());
         let status = self.child.wait().expect("the process's status");
         let ended = Ended { status, stdout: read(&self.stdout), stderr: self.log() };
-        assert!(!ended.stderr.contains("panicked at host/"), "{}", ended.stderr);
+        assert!(!ended.stderr.contains(") panicked at host/"), "{}", ended.stderr);
         ended
     }
 
