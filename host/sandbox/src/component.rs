@@ -23,11 +23,13 @@ pub struct OpenError {
     pub message: String,
     /// The path of the guilty setting within `config`; empty if no one setting is to blame.
     pub setting: Vec<String>,
+    /// Whether its exports have the wrong types, so that no setup could start it.
+    pub is_no_operator: bool,
 }
 
 impl OpenError {
     pub(crate) fn new(message: String) -> Self {
-        Self { message, setting: Vec::new() }
+        Self { message, setting: Vec::new(), is_no_operator: false }
     }
 }
 

@@ -57,7 +57,12 @@ impl Operators {
         }
         let code = self.compiler.compile(Cow::Owned(bytes));
         let code = code.map_err(|error| Problem::unusable(format!("{name}: {error}")))?;
-        let described = code.describe(name).map(outline).map_err(|error| error.message);
+        let described = match code.describe(name) {
+            Err(error) if error.is_no_operator => {
+                return Err(Problem::unusable(format!("{name}: {error}")));
+            }
+            other => other.map(outline).map_err(|error| error.message),
+        };
         let _files = self.keep_files();
         self.store.add_upload(Upload {
             version: Version {

@@ -149,7 +149,7 @@ impl From<&Setup> for handler::Setup {
 impl From<handler::SetupError> for OpenError {
     fn from(error: handler::SetupError) -> Self {
         let setting = error.setting.iter().take(MAX_SETTING_STEPS).map(|step| printable(step));
-        Self { message: printable(&error.message), setting: setting.collect() }
+        Self { setting: setting.collect(), ..Self::new(printable(&error.message)) }
     }
 }
 

@@ -12,7 +12,9 @@ use std::time::Duration;
 
 use rillgate_model::job::Limits;
 use rillgate_model::{Blobs, Description, Setup};
-use wasmtime::component::{ComponentExportIndex, HasSelf, InstancePre, Linker, TypedFunc};
+use wasmtime::component::{
+    ComponentExportIndex, HasSelf, Instance, InstancePre, Linker, TypedFunc,
+};
 use wasmtime::{Engine, Store, UpdateDeadline};
 
 pub(crate) use self::bindings::{BatchView, TimersView};
@@ -62,9 +64,29 @@ type Opened = (Result<handler::Description, handler::SetupError>,);
 pub(crate) struct Guest {
     store: Store<Host>,
     ticker: Arc<Ticker>,
+    exports: Exports,
+}
+
+struct Exports {
+    open: TypedFunc<(handler::Setup,), Opened>,
     process: TypedFunc<(BatchView<'static>,), Answer<()>>,
     fire: TypedFunc<(TimersView<'static>,), Answer<()>>,
     migrate: TypedFunc<(u32, u32, BlobsView<'static>), Answer<types::Blobs>>,
+}
+
+impl Exports {
+    fn of(
+        instance: &Instance,
+        store: &mut Store<Host>,
+        program: &Program,
+    ) -> wasmtime::Result<Self> {
+        Ok(Self {
+            open: instance.get_typed_func(&mut *store, program.open)?,
+            process: instance.get_typed_func(&mut *store, program.process)?,
+            fire: instance.get_typed_func(&mut *store, program.fire)?,
+            migrate: instance.get_typed_func(store, program.migrate)?,
+        })
+    }
 }
 
 /// All that a component may import.
@@ -84,31 +106,28 @@ impl Guest {
         log: GuestLog,
     ) -> Result<(Self, Description), OpenError> {
         let mut store = new_store(program.linked.engine(), limits, log);
+        let mut is_no_operator = false;
         let opened = limited(&mut store, &program.ticker, |store| {
             let instance =
                 program.linked.instantiate(&mut *store).map_err(trap::of_instantiating)?;
-            let mismatch = |error: wasmtime::Error| {
+            let exports = Exports::of(&instance, store, program).map_err(|error| {
+                is_no_operator = true;
                 Fault::misuse(format!(
                     "has exports that do not match the operator world: {error:#}"
                 ))
-            };
-            let open: TypedFunc<(handler::Setup,), Opened> =
-                instance.get_typed_func(&mut *store, program.open).map_err(mismatch)?;
-            let process =
-                instance.get_typed_func(&mut *store, program.process).map_err(mismatch)?;
-            let fire = instance.get_typed_func(&mut *store, program.fire).map_err(mismatch)?;
-            let migrate =
-                instance.get_typed_func(&mut *store, program.migrate).map_err(mismatch)?;
-            let (answer,) = open.call(store, (setup.into(),))?;
-            Ok((answer, process, fire, migrate))
+            })?;
+            let (answer,) = exports.open.call(store, (setup.into(),))?;
+            Ok((answer, exports))
         });
-        let (answer, process, fire, migrate) =
-            opened.map_err(|fault| OpenError::new(format!("while it started, {fault}")))?;
+        let (answer, exports) = opened.map_err(|fault| OpenError {
+            is_no_operator,
+            ..OpenError::new(format!("while it started, {fault}"))
+        })?;
         let description = Description::from(answer?);
         description::check(&description).map_err(|mistake| {
             OpenError::new(printable(&format!("the operator's description is wrong: {mistake}")))
         })?;
-        Ok((Self { store, ticker: program.ticker.clone(), process, fire, migrate }, description))
+        Ok((Self { store, ticker: program.ticker.clone(), exports }, description))
     }
 
     pub(crate) fn process(
@@ -116,7 +135,7 @@ impl Guest {
         batch: BatchView,
         transaction: &mut Option<Transaction>,
     ) -> Result<(), Fault> {
-        let process = self.process;
+        let process = self.exports.process;
         self.call(transaction, |store| process.call(store, (batch,)))
     }
 
@@ -125,7 +144,7 @@ impl Guest {
         timers: TimersView,
         transaction: &mut Option<Transaction>,
     ) -> Result<(), Fault> {
-        let fire = self.fire;
+        let fire = self.exports.fire;
         self.call(transaction, |store| fire.call(store, (timers,)))
     }
 
@@ -135,7 +154,7 @@ impl Guest {
         from_version: u32,
         values: &Blobs,
     ) -> Result<Blobs, Fault> {
-        let migrate = self.migrate;
+        let migrate = self.exports.migrate;
         let arguments = (state, from_version, values.into());
         self.call(&mut None, |store| migrate.call(store, arguments))?.checked()
     }

@@ -120,7 +120,11 @@ fn a_description_arrives_whole() {
 
 #[test]
 fn a_refused_setup_points_at_its_setting() {
-    let expected = OpenError { message: "told to fail".into(), setting: vec!["open".into()] };
+    let expected = OpenError {
+        message: "told to fail".into(),
+        setting: vec!["open".into()],
+        is_no_operator: false,
+    };
     assert_eq!(open_error(json!({"open": "log fine; fail"})), expected);
     assert_says(&open_error(json!({"open": "emit a"})).message, &["outside `process` and `fire`"]);
     assert_says(&open_error(json!({"open": "trap"})).message, &["told to trap"]);

@@ -72,8 +72,8 @@ impl<T: DeserializeOwned, S: Sync> FromRequest<S> for Options<T> {
             ));
         }
         // Read as an object first, as a struct would take a list of its fields' values too.
-        serde_json::from_slice::<serde_json::Map<_, _>>(&bytes)
-            .and_then(T::deserialize)
+        serde_json::from_slice::<Option<serde_json::Map<_, _>>>(&bytes)
+            .and_then(|options| T::deserialize(options.unwrap_or_default()))
             .map(Self)
             .map_err(|error| Problem::bad_request(format!("cannot read the options: {error}")))
     }

@@ -87,9 +87,7 @@ impl Job {
         self.drive_until_begun(program).or_else(|problem| {
             if !self.state.lock().driver.fell_back {
                 self.save(|record| *record = before)?;
-                self.update(|state| {
-                    (state.status, state.status_since) = (status, state.record.status_since);
-                });
+                self.update(|state| state.rest_as(status));
             }
             Err(problem)
         })

@@ -255,11 +255,12 @@ impl Job {
                 record.set_status(status);
             }
         }));
+        self.trim_log();
         self.update(|state| {
             state.driver.is_alive = false;
             state.driver.error = state.driver.error.take().or(outcome.err());
             if !is_paused {
-                state.set_status(status);
+                state.rest_as(status);
             }
         });
     }

@@ -103,6 +103,11 @@ impl State {
         }
     }
 
+    /// Takes the record's time, so that the job looks the same after the server's next start.
+    pub(super) fn rest_as(&mut self, status: Status) {
+        (self.status, self.status_since) = (status, self.record.status_since);
+    }
+
     pub(super) fn is_on_trial(&self) -> bool {
         self.record.launch.as_ref().is_some_and(|launch| launch.fallback.is_some())
     }
@@ -261,9 +266,14 @@ impl Job {
         Ok(())
     }
 
+    pub(super) fn trim_log(&self) {
+        self.has_logged.store(false, Ordering::Relaxed);
+        self.note_error(self.host.store.trim_log(self.id));
+    }
+
     pub(super) fn tick(&self) {
-        if self.has_logged.swap(false, Ordering::Relaxed) {
-            self.note_error(self.host.store.trim_log(self.id));
+        if self.has_logged.load(Ordering::Relaxed) {
+            self.trim_log();
         }
         let mut state = self.state.lock();
         let Some(control) = state.control.clone().filter(|_| !state.status.is_at_rest()) else {

@@ -179,7 +179,7 @@ impl Job {
         // The driver may have ended in the belief that it only pauses.
         if status == Status::Running {
             self.save(|record| record.set_status(Status::Stopped))?;
-            self.update(|state| state.set_status(Status::Stopped));
+            self.update(|state| state.rest_as(Status::Stopped));
         }
         Err(Problem::conflict("the job was cancelled, and keeps its revision"))
     }

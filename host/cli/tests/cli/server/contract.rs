@@ -89,12 +89,12 @@ fn the_metrics_are_the_jobs_figures_and_the_manual_names_each() {
     }
 }
 
-/// Half of its requests name things that exist, so that they get past a 404.
+/// Most of its requests name things that exist, so that they get past a 404.
 const SCHEMATHESIS_SETTINGS: &str = r#"
 seed = 7
 generation.max-examples = 12
 generation.database = "none"
-checks.positive_data_acceptance.enabled = false
+hooks = "hooks.py"
 dictionaries.jobs.values = ["books", "resting"]
 dictionaries.nodes.values = ["ledger", "numbers"]
 dictionaries.ids.values = [1, 2]
@@ -107,6 +107,15 @@ dictionaries.ids.values = [1, 2]
 [[operations]]
 include-operation-id = "tail_node"
 parameters = { seconds = 1, limit = 1 }
+
+[[operations]]
+include-operation-id = "delete_job"
+parameters = { "path.name" = "resting" }
+"#;
+
+const SCHEMATHESIS_HOOKS: &str = r#"
+import schemathesis
+schemathesis.serializer.alias("application/wasm", "application/octet-stream")
 "#;
 
 #[test]
@@ -116,9 +125,12 @@ fn schemathesis_finds_no_server_error_and_no_mismatch() {
     server.deploy(&Definition::trickle("resting").toml());
     server.post("/jobs/resting/stop").is(200);
     server.project.write("schemathesis.toml", SCHEMATHESIS_SETTINGS);
+    server.project.write("hooks.py", SCHEMATHESIS_HOOKS);
 
     let mut command = Command::new(repository("scripts/with-python"));
     command.args(["schemathesis", "--no-color", "run", "--checks", "all"]);
+    // No schema can tell a text that is a job, or bytes that are an operator.
+    command.args(["--exclude-checks", "positive_data_acceptance"]);
     command.arg(format!("{}/api/v1/openapi.json", server.url));
     command.args(["--header", &format!("Authorization: Bearer {}", server.token)]);
     command.current_dir(server.project.path("")).env("no_proxy", "*");

@@ -43,7 +43,7 @@ fn a_body_may_reach_its_limit_and_not_pass_it() {
         }
     }
     let padded = json!({ "from": " ".repeat(64 << 10) });
-    server.post_json("/jobs/job/start", padded).refuses(413, &["64 KiB"]);
+    server.post_json("/jobs/job/start", padded).refuses(413, &["64.0 KiB"]);
 }
 
 /// A request whose body never comes. The server asks for it only once it has taken the request.

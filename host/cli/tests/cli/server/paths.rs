@@ -144,7 +144,9 @@ fn a_link_that_is_made_later_is_refused_at_the_next_start() {
     let moved = files_in(&server.project.path("moved"));
 
     server.restart();
-    assert_fenced_off(server.post("/jobs/reader/start"), &server.path("in"));
+    let reader = server.post("/jobs/reader/start").is(200).json();
+    let failure = text(&reader["last_failure"]["message"]);
+    assert!(reader["status"] == "failed" && failure.contains("--allow-path"), "{reader}");
     let failure = server.wait_for_status("writer", "failed")["last_failure"]["message"].take();
     assert!(text(&failure).contains("out"), "{failure}");
     assert_eq!(files_in(&server.project.path("moved")), moved);
@@ -153,7 +155,9 @@ fn a_link_that_is_made_later_is_refused_at_the_next_start() {
 #[test]
 fn the_servers_data_is_out_of_reach_even_inside_an_allowed_folder() {
     let mut server = Server::unstarted();
-    server.flags = vec!["--allow-path".into(), server.project.path("").display().to_string()];
+    let elsewhere = tempfile::tempdir().unwrap();
+    let allowed = [server.project.path(""), elsewhere.path().to_owned()];
+    server.flags = allowed.map(|path| format!("--allow-path={}", path.display())).into();
     server.restart();
     deploy_resting(&server);
     server.project.write("data/a.jsonl", format!("{{\"id\":\"{PRIVATE}\"}}\n"));
@@ -163,7 +167,8 @@ fn the_servers_data_is_out_of_reach_even_inside_an_allowed_folder() {
         assert_out_of_reach(&server, &folder);
     }
     for path in ["", "dat?/a.jsonl", "**/a.jsonl"].map(|pattern| server.project.path(pattern)) {
-        assert_fenced_off(server.post_job("/jobs", &reading("job", &path).toml()), &path);
+        let job = reading("job", &path).with("checkpoints.dir", elsewhere.path());
+        assert_fenced_off(server.post_job("/jobs", &job.toml()), &path);
     }
     let theirs = PathBuf::from(text(&server.job("resting")["checkpoints_dir"]));
     let intruder = Definition::trickle("job").with("checkpoints.dir", &theirs);

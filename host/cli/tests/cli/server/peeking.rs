@@ -84,7 +84,8 @@ fn a_keys_state_is_read_live_and_from_the_last_checkpoint() {
     let assert_consistent = |state: &Value, key: u64| {
         let account = &state["states"]["account"];
         let ids: Vec<u64> = (key..).step_by(16).take(number(&account["count"]) as usize).collect();
-        assert_eq!([&state["key"], &account["sum"]], [key, ids.iter().sum()]);
+        assert_eq!(state["key"], key.to_string());
+        assert_eq!(account["sum"], ids.iter().sum::<u64>());
         let time = |timer: &Value| text(&timer["time"]).parse::<jiff::Timestamp>().unwrap();
         let due = list(&state["timers"]).iter().map(|timer| time(timer).as_millisecond() as u64);
         let set_by: Vec<u64> = due.map(|due| due - 1_000_000_000).collect();
@@ -105,7 +106,7 @@ fn a_keys_state_is_read_live_and_from_the_last_checkpoint() {
     for absent in ["16", "\"3\"", "<b>three</b>"] {
         let request = server.request(Method::GET, &books.route("/nodes/ledger/state"));
         let state = Answer::to(request.query(&[("key", absent)])).is(200).json();
-        assert!(state["key"].to_string().contains(absent), "{state}");
+        assert!(text(&state["key"]).contains(absent), "{state}");
         assert!(state["states"]["account"].is_null() && state["timers"] == json!([]), "{state}");
     }
     assert!(matches!(server.get(&books.route("/nodes/entries/state?key=1")).status, 404 | 409));

@@ -140,7 +140,7 @@ fn a_dry_run_and_a_bad_request_change_nothing() {
 
     dry_run(books.with("parallelism", 3)).is(204);
     dry_run(books.with("operators.ledger.config.layout", "reworded")).refuses(422, &["account"]);
-    books.with("name", "other").upgrade(&server).refuses(422, &["other", "books"]);
+    books.with("name", "other").upgrade(&server).refuses(422, &["is called `books`"]);
     books.with("paralelism", 3).upgrade(&server).refuses(422, &["parallelism"]);
     books.with("operators.ledger.key", "id").upgrade(&server).refuses(422, &["key"]);
     server.put(&books.route("")).refuses(400, &["parallelism"]);
