@@ -2,6 +2,8 @@
 //!
 //! `RILLGATE_UPDATE=1` rewrites them.
 
+#![allow(clippy::unwrap_used, reason = "a panic in a helper fails its test, as it should")]
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,5 +1,7 @@
 //! Tests that run the real `rillgate` program on real files, components and servers.
 
+#![allow(clippy::unwrap_used, reason = "a panic in a helper fails its test, as it should")]
+
 mod engine;
 mod languages;
 mod recovery;

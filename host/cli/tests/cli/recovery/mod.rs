@@ -1,7 +1,5 @@
 //! Jobs that are killed, stopped, moved, resized and changed.
 
-#![allow(clippy::unwrap_used, reason = "a panic in a helper fails its test, as it should")]
-
 mod changes;
 mod coordinator;
 mod damage;
