@@ -76,9 +76,10 @@ class Server(NamedTuple):
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def require_running(self) -> None:
-        jobs = json.loads(self.ask("GET", "/api/v1/jobs"))["jobs"]
-        if sum(job["status"] == "running" and job["records_in"] > 0 for job in jobs) != JOBS:
-            raise BenchError(f"not all {JOBS} jobs are running and have read a record")
+        for number in range(JOBS):
+            job = json.loads(self.ask("GET", f"/api/v1/jobs/job-{number}"))
+            if job["status"] != "running" or job["records_in"] == 0:
+                raise BenchError(f"job-{number} is {job['status']} at {job['records_in']} records")
 
 
 def run(binary: Path, seconds: int) -> ServerFigures:
