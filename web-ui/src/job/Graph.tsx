@@ -10,6 +10,9 @@ import { Meter, Trouble } from "../parts/figures";
 
 const CARD = { width: 250, height: 206 };
 
+/** The room at the bottom keeps the zoom buttons off the cards. */
+const FIT = { maxZoom: 1, padding: { x: "16px", top: "16px", bottom: "52px" } } as const;
+
 /** Above this, one subtask has clearly more than its share. */
 const NOTABLE_SKEW = 1.5;
 
@@ -26,7 +29,7 @@ export function Graph({ job }: { job: Job }): JSX.Element {
   }, [shape]);
   if (nodes.length === 0) return <p className="empty">The graph appears once the job starts.</p>;
   return (
-    <div className="graph" style={{ height: Math.min(height + 60, 640) }}>
+    <div className="graph" style={{ height: Math.min(height + 68, 640) }}>
       <Figures value={job}>
         <ReactFlow
           key={shape}
@@ -34,7 +37,7 @@ export function Graph({ job }: { job: Job }): JSX.Element {
           defaultEdges={edges}
           nodeTypes={NODE_TYPES}
           fitView
-          fitViewOptions={{ maxZoom: 1, padding: 0.06 }}
+          fitViewOptions={FIT}
           minZoom={0.1}
           nodesDraggable={false}
           nodesConnectable={false}
@@ -44,7 +47,7 @@ export function Graph({ job }: { job: Job }): JSX.Element {
           zoomOnScroll={false}
           preventScrolling={false}
         >
-          <Controls showInteractive={false} />
+          <Controls showInteractive={false} fitViewOptions={FIT} />
         </ReactFlow>
       </Figures>
     </div>
