@@ -12,6 +12,12 @@ async function tabTo(page: Page, text: string) {
   await page.keyboard.press("Enter");
 }
 
+/** Waits until the page has read a route again. The second answer shows that the first is drawn. */
+async function refreshed(page: Page, route: string) {
+  await page.waitForResponse(`**/api/v1${route}`);
+  await page.waitForResponse(`**/api/v1${route}`);
+}
+
 test("by keyboard alone, from signing in to the example's checkpoints", async ({
   page,
   server,
@@ -22,7 +28,10 @@ test("by keyboard alone, from signing in to the example's checkpoints", async ({
   await expect(page.getByRole("alert")).toContainText("does not take that token");
   await photograph(page, "sign-in");
   await expect(page.getByLabel("Token")).toBeFocused();
-  await page.keyboard.type(`${TOKEN}\n`);
+  await page.keyboard.type(TOKEN);
+  await refreshed(page, "/server");
+  await expect(page.getByLabel("Token")).toHaveValue(TOKEN);
+  await page.keyboard.press("Enter");
   await expect(page.getByText("No jobs yet")).toBeVisible();
   await photograph(page, "empty");
 
@@ -42,6 +51,9 @@ test("a link signs in, a theme lasts, and an outage shows and passes", async ({ 
     page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
   await page.goto(`${server.url}/jobs/absent#token=${TOKEN}`);
   await expect(page.getByRole("alert")).toContainText("there is no job absent");
+  const note = await page.getByRole("alert").elementHandle();
+  await refreshed(page, "/jobs/absent");
+  expect(await note?.evaluate((it) => it.isConnected), "the note does not blink").toBe(true);
   await expect(page).toHaveURL(`${server.url}/jobs/absent`);
   await page.goto(`${server.url}/nowhere`);
   await expect(page.getByText("There is no such page")).toBeVisible();

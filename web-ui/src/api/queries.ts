@@ -5,6 +5,7 @@ import {
   type UseMutationResult,
   type UseQueryResult,
 } from "@tanstack/react-query";
+import { useState } from "react";
 
 import { accepted, api } from "./client";
 import type { Schema } from "./types";
@@ -26,6 +27,16 @@ export function useServer(): UseQueryResult<Schema["ServerInfo"]> {
 
 export function useMayChange(): boolean {
   return useServer().data?.read_only === false;
+}
+
+export type Reading<T> = Pick<UseQueryResult<T>, "data" | "error" | "isFetched">;
+
+/** A query that has no data forgets its error at each refresh, which would make the page blink. */
+export function useLastingError({ data, error, isFetched }: Reading<unknown>): Error | null {
+  const [last, setLast] = useState(error);
+  if (isFetched && data === undefined && error === null) return last;
+  if (error !== last) setLast(error);
+  return error;
 }
 
 /** A request that changes something, after which all that is shown is read again. */

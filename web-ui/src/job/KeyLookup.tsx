@@ -56,7 +56,7 @@ export function KeyLookup({ job, node }: { job: string; node: string }): JSX.Ele
         </div>
       </form>
       {key !== undefined && (
-        <Loaded query={{ data: query.error ? undefined : query.data, error: query.error }}>
+        <Loaded query={{ ...query, data: query.error ? undefined : query.data }}>
           {(found) => (
             <>
               <p className="muted message">

@@ -2,14 +2,15 @@ import type { JSX } from "react";
 import { Link, NavLink, Outlet } from "react-router";
 
 import { Refusal, token } from "../api/client";
-import { queries, useServer } from "../api/queries";
+import { queries, useLastingError, useServer } from "../api/queries";
 import { Loaded } from "../parts/Loaded";
 import { SignIn } from "./SignIn";
 import { ThemeChoice } from "./ThemeChoice";
 
 export function Shell(): JSX.Element {
   const server = useServer();
-  const isLockedOut = server.error instanceof Refusal && server.error.problem.status === 401;
+  const error = useLastingError(server);
+  const isLockedOut = error instanceof Refusal && error.problem.status === 401;
   const isDisconnected = server.isRefetchError && !(server.error instanceof Refusal);
 
   function signOut(): void {

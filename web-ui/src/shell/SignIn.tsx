@@ -1,16 +1,19 @@
-import type { JSX } from "react";
+import { useActionState, type JSX } from "react";
 
 import { token } from "../api/client";
 import { queries } from "../api/queries";
 import { useStored } from "../api/stored";
 
-export function SignIn(): JSX.Element {
-  const wasWrong = useStored(token) !== "";
+async function tryToken(_: unknown, form: FormData): Promise<void> {
+  token.set(String(form.get("token")).trim());
+  // A request that is under way has the old token.
+  await queries.cancelQueries();
+  await queries.invalidateQueries();
+}
 
-  function signIn(form: FormData): void {
-    token.set(String(form.get("token")).trim());
-    void queries.resetQueries();
-  }
+export function SignIn(): JSX.Element {
+  const [, signIn, isTrying] = useActionState(tryToken, undefined);
+  const wasWrong = useStored(token) !== "" && !isTrying;
 
   return (
     <form className="card narrow" action={signIn}>
