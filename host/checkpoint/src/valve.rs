@@ -25,6 +25,26 @@ impl Valve {
         }
     }
 
+    /// Makes `input` hold the watermark back anew, from `watermark`. It may be the next new one.
+    pub fn reopen(&mut self, input: usize, watermark: i64) {
+        if input == self.watermarks.len() {
+            self.watermarks.push(watermark);
+        }
+        let old = (std::mem::replace(&mut self.watermarks[input], watermark), input);
+        self.active.remove(&old);
+        self.idle.remove(&old);
+        self.active.insert((watermark, input));
+    }
+
+    /// A valve that stays idle, and does not end, when it has no input left.
+    pub fn endless(mut self) -> Self {
+        if self.watermarks.is_empty() {
+            self.output = NO_TIME;
+        }
+        self.idle.insert((NO_TIME, usize::MAX));
+        self
+    }
+
     /// The combined watermark.
     pub fn watermark(&self) -> i64 {
         self.output

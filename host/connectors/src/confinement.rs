@@ -1,4 +1,4 @@
-//! The folders that a job may reach.
+//! The folders and S3 prefixes that a job may reach.
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::{fs, iter};
 
 use rillgate_model::Failure;
+use rillgate_storage::Address;
 
 /// Keeps a job's files within some folders. The default allows every path.
 ///
@@ -18,13 +19,37 @@ pub struct Confinement(Option<Arc<Bounds>>);
 struct Bounds {
     allowed: Vec<PathBuf>,
     private: PathBuf,
+    on_s3: Vec<Address>,
 }
 
 impl Confinement {
-    /// Allows what is within the `allowed` folders, except for the `private` one. All must exist.
-    pub fn new(allowed: &[PathBuf], private: &Path) -> io::Result<Self> {
-        let allowed = allowed.iter().map(fs::canonicalize).collect::<io::Result<_>>()?;
-        Ok(Self(Some(Arc::new(Bounds { allowed, private: private.canonicalize()? }))))
+    /// Allows what is within `places`, except for the `private` folder. All folders must exist.
+    pub fn new(places: &[Address], private: &Path) -> io::Result<Self> {
+        let (mut allowed, mut on_s3) = (Vec::new(), Vec::new());
+        for place in places {
+            match place {
+                Address::Folder(folder) => allowed.push(folder.canonicalize()?),
+                _ => on_s3.push(place.clone()),
+            }
+        }
+        Ok(Self(Some(Arc::new(Bounds { allowed, private: private.canonicalize()?, on_s3 }))))
+    }
+
+    /// Checks a place that is read or written as a whole.
+    pub fn check_place(&self, place: &Address) -> Result<(), Failure> {
+        let covers = |allowed: &Address| match (allowed, place) {
+            (Address::S3 { bucket, prefix }, Address::S3 { bucket: wanted, prefix: within }) => {
+                bucket == wanted && Path::new(within).starts_with(prefix)
+            }
+            _ => false,
+        };
+        match place {
+            Address::Folder(folder) => self.check_tree(folder),
+            _ if self.0.as_ref().is_none_or(|bounds| bounds.on_s3.iter().any(covers)) => Ok(()),
+            _ => Err(Failure::permanent(format!(
+                "{place} is not within any --allow-path of this server"
+            ))),
+        }
     }
 
     /// Checks a file or a folder, which need not exist.

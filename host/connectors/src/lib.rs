@@ -8,7 +8,9 @@ mod confinement;
 mod format;
 mod sink;
 mod source;
+mod unfit;
 
 pub use confinement::Confinement;
-pub use sink::{Sink, SinkWriter, sink};
-pub use source::{Needs, Progress, Read, Source, Split, SplitReader, source};
+pub use sink::{Commit, Seat, Sink, SinkWriter, Spool, Spooler, sink};
+pub use source::{Discovered, Needs, Progress, Read, Source, Split, SplitReader, source};
+pub use unfit::Unfit;

@@ -7,18 +7,30 @@ use std::fmt::Display;
 #[error("{message}")]
 pub struct Failure {
     message: String,
-    transient: bool,
+    outlook: Outlook,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Outlook {
+    Permanent,
+    Transient,
+    Outage,
 }
 
 impl Failure {
     /// A failure that would recur, such as a bad record.
     pub fn permanent(message: impl Into<String>) -> Self {
-        Self { message: message.into(), transient: false }
+        Self { message: message.into(), outlook: Outlook::Permanent }
     }
 
-    /// A failure that may pass, such as an outage.
+    /// A failure that may pass.
     pub fn transient(message: impl Into<String>) -> Self {
-        Self { message: message.into(), transient: true }
+        Self { message: message.into(), outlook: Outlook::Transient }
+    }
+
+    /// The broker or the store of a source or a sink does not answer. That passes, however late.
+    pub fn outage(message: impl Into<String>) -> Self {
+        Self { message: message.into(), outlook: Outlook::Outage }
     }
 
     /// An I/O error while `doing` something, such as "cannot write out/part-1".
@@ -39,7 +51,8 @@ impl Failure {
                 | QuotaExceeded
                 | FileTooLarge
         );
-        Self { message: format!("{doing}: {error}"), transient: !lasting }
+        let outlook = if lasting { Outlook::Permanent } else { Outlook::Transient };
+        Self { message: format!("{doing}: {error}"), outlook }
     }
 
     /// The same failure, with the place where it happened in front.
@@ -54,6 +67,11 @@ impl Failure {
 
     /// Whether a restart from the latest checkpoint can help.
     pub fn is_transient(&self) -> bool {
-        self.transient
+        self.outlook != Outlook::Permanent
+    }
+
+    /// Whether it is an [outage](Self::outage).
+    pub fn is_outage(&self) -> bool {
+        self.outlook == Outlook::Outage
     }
 }

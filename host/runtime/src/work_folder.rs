@@ -1,4 +1,4 @@
-//! Scratch space for an attempt's databases. Nothing in it outlasts the attempt.
+//! Scratch space for an attempt's databases and spools. Nothing in it outlasts the attempt.
 
 use std::fs::{self, File};
 use std::io;
@@ -21,6 +21,10 @@ impl WorkFolder {
         Self::try_create(parent).map_err(|error| {
             Failure::io(format!("cannot make a working folder in {}", parent.display()), &error)
         })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.folder.path()
     }
 
     /// The place for the database of one subtask.

@@ -1,10 +1,9 @@
 //! What the jobs of a server may reach: folders, buckets and environment variables.
 
 use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rillgate_connectors::Confinement;
-use rillgate_model::Failure;
 use rillgate_model::job::Job;
 use rillgate_model::settings::{JobError, Setting};
 use rillgate_storage::Address;
@@ -17,16 +16,15 @@ pub(crate) struct Policy {
 
 impl Policy {
     pub(crate) fn new(paths: &[Address], env: &[String], data: &Path) -> Result<Self, JobError> {
-        let mut folders: Vec<PathBuf> = Vec::new();
         let allowed_paths: Vec<Address> = paths.iter().map(Address::canonical).collect();
         for address in &allowed_paths {
             match address {
-                Address::Folder(folder) if folder.is_dir() => folders.push(folder.clone()),
+                Address::Folder(folder) if folder.is_dir() => {}
                 Address::S3 { .. } => {}
                 _ => return Err(JobError::new(format!("--allow-path: {address} is no folder"))),
             }
         }
-        let confinement = Confinement::new(&folders, data)
+        let confinement = Confinement::new(&allowed_paths, data)
             .map_err(|error| JobError::new(format!("--allow-path: {error}")))?;
         Ok(Self { confinement, allowed_paths, allowed_env: env.to_vec() })
     }
@@ -48,22 +46,5 @@ impl Policy {
             },
             None => error,
         })
-    }
-
-    /// Checks a place that is read or written as a whole, such as a snapshot.
-    pub(crate) fn check(&self, address: &Address) -> Result<(), Failure> {
-        let covers = |allowed: &Address| match (allowed, address) {
-            (Address::S3 { bucket, prefix }, Address::S3 { bucket: wanted, prefix: within }) => {
-                bucket == wanted && Path::new(within).starts_with(prefix)
-            }
-            _ => false,
-        };
-        match address {
-            Address::Folder(folder) => self.confinement.check_tree(folder),
-            _ if self.allowed_paths.iter().any(covers) => Ok(()),
-            _ => Err(Failure::permanent(format!(
-                "{address} is not within any --allow-path of this server"
-            ))),
-        }
     }
 }

@@ -47,4 +47,4 @@ pub use file::StoredFile;
 pub use location::{Location, Start};
 pub use savepoint::{check_savepoint_target, delete_savepoint};
 pub use snapshot::{Snapshot, SnapshotKind};
-pub use store::S3Settings;
+pub use store::{Bucket, Object, S3Settings};

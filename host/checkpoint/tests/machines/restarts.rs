@@ -42,6 +42,20 @@ fn exponential_starts_over_after_a_checkpoint() {
 }
 
 #[test]
+fn only_exponential_sits_out_an_outage_and_keeps_its_attempts() {
+    let mut restarts = Restarts::new(exponential(1));
+    let delays = Vec::from_iter((0..100).map(|at| restarts.after_outage(ms(at), at == 99)));
+    assert_eq!(
+        [delays[0], delays[1], delays[98], delays[99]],
+        [100, 200, 500, 100].map(|d| Some(ms(d)))
+    );
+    assert_eq!(restarts.after_failure(ms(100), false), Some(ms(100)));
+
+    let mut fixed = Restarts::new(RestartStrategy::Fixed { delay: ms(70), attempts: 1 });
+    assert_eq!([0, 1].map(|at| fixed.after_outage(ms(at), false)), [Some(ms(70)), None]);
+}
+
+#[test]
 fn failure_rate_forgets_what_has_left_its_window() {
     let rate = RestartStrategy::FailureRate { delay: ms(5), attempts: 2, window: ms(1_000) };
     let failures = [(0, false), (600, false), (1_000, false), (1_599, true)];

@@ -4,7 +4,7 @@ use rillgate_model::job::Node;
 use rillgate_model::settings::JobError;
 use rillgate_model::{Failure, Records, Reject};
 
-use super::{Sink, SinkWriter};
+use super::{Commit, Seat, Sink, SinkWriter};
 
 struct Discard;
 
@@ -14,7 +14,7 @@ pub(super) fn sink(node: &Node, _text_input: bool) -> Result<Box<dyn Sink>, JobE
 }
 
 impl Sink for Discard {
-    fn writer(&self, _: &str, _: u64, _: usize) -> Result<Box<dyn SinkWriter>, Failure> {
+    fn writer(&self, _: Seat) -> Result<Box<dyn SinkWriter>, Failure> {
         Ok(Box::new(Self))
     }
 }
@@ -28,7 +28,7 @@ impl SinkWriter for Discard {
         Ok(())
     }
 
-    fn prepare(&mut self) -> Result<Option<serde_json::Value>, Failure> {
+    fn prepare(&mut self) -> Result<Option<Commit>, Failure> {
         Ok(None)
     }
 }

@@ -7,6 +7,7 @@
 mod discard;
 mod file;
 mod line_format;
+mod spool;
 mod stdout;
 
 use std::path::PathBuf;
@@ -16,7 +17,8 @@ use rillgate_model::settings::JobError;
 use rillgate_model::{Failure, Records, Reject};
 use serde_json::Value;
 
-use crate::Confinement;
+pub use self::spool::{Spool, Spooler};
+use crate::{Confinement, Unfit};
 
 /// Makes the sink that `node` describes. Writes nothing. `text_input` says that all its inputs
 /// come straight from sources of plain lines.
@@ -34,13 +36,34 @@ pub fn sink(
     node.settings.open_table()?.required("type")?.choice(&types)?(node, text_input, within)
 }
 
+/// Output from between two barriers that waits to be committed.
+#[derive(Debug, Clone)]
+pub struct Commit {
+    /// What its sink needs to know of it.
+    pub note: Value,
+    /// The output itself, if that is to be stored in the checkpoint.
+    pub spool: Option<Spool>,
+}
+
+/// Who a writer is.
+pub struct Seat<'a> {
+    /// See [`Sink`].
+    pub owner: &'a str,
+    /// See [`Sink`].
+    pub attempt: u64,
+    /// The number of its subtask.
+    pub subtask: usize,
+    /// For output that is to be stored in the checkpoints.
+    pub spooler: Spooler,
+}
+
 /// Output to the outside. The provided methods suit a sink that keeps and commits nothing.
 ///
 /// An `owner` is a token of letters, digits and `-` that is unique to one sink of one job's
 /// checkpoint location. The `attempt` grows with each attempt of one owner.
 pub trait Sink: Send + Sync {
     /// Finds what would keep output from being written. Writes nothing.
-    fn check(&self) -> Result<(), JobError> {
+    fn check(&self) -> Result<(), Unfit> {
         Ok(())
     }
 
@@ -57,7 +80,7 @@ pub trait Sink: Send + Sync {
     /// Starts an attempt, before any writer: commits the restored snapshot's pending commits, and
     /// then removes what else the owner's earlier attempts left uncommitted. A later attempt's
     /// output stays, as a process that was paused may get here after another has taken over.
-    fn recover(&self, _owner: &str, _attempt: u64, pending: &[Value]) -> Result<(), Failure> {
+    fn recover(&self, _owner: &str, _attempt: u64, pending: &[Commit]) -> Result<(), Failure> {
         if !pending.is_empty() {
             tracing::warn!(
                 "a sink has changed its type; output that it had not yet committed stays hidden"
@@ -67,22 +90,27 @@ pub trait Sink: Send + Sync {
     }
 
     /// The writer of one subtask.
-    fn writer(
-        &self,
-        owner: &str,
-        attempt: u64,
-        subtask: usize,
-    ) -> Result<Box<dyn SinkWriter>, Failure>;
+    fn writer(&self, seat: Seat) -> Result<Box<dyn SinkWriter>, Failure>;
 
     /// Makes prepared output outlast a power cut, before the checkpoint's metadata is written.
-    fn make_durable(&self, _pending: &[Value]) -> Result<(), Failure> {
+    fn make_durable(&self, _pending: &[Commit]) -> Result<(), Failure> {
         Ok(())
     }
 
-    /// Publishes durable output, in the given order. Doing it again does no harm.
-    fn commit(&self, _pending: &[Value]) -> Result<(), Failure> {
+    /// Whether to commit now. If not, the next checkpoint holds these too, ahead of its own. A
+    /// stop, a savepoint and a recovery do not ask.
+    fn is_due(&self, _pending: &[Commit]) -> bool {
+        true
+    }
+
+    /// Publishes durable output, in the given order. Doing it again does no harm. It is also
+    /// called without [`Self::recover`], for a checkpoint that no attempt goes on from.
+    fn commit(&self, _pending: &[Commit]) -> Result<(), Failure> {
         Ok(())
     }
+
+    /// Lets go of its connections, as an attempt is over.
+    fn rest(&self) {}
 }
 
 /// Writes the records of one subtask. After a failure it must be dropped.
@@ -95,5 +123,5 @@ pub trait SinkWriter: Send {
 
     /// At a barrier: the pending commit for what was written since the last, if it needs one.
     /// Does not wait for the disk.
-    fn prepare(&mut self) -> Result<Option<Value>, Failure>;
+    fn prepare(&mut self) -> Result<Option<Commit>, Failure>;
 }

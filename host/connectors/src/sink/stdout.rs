@@ -7,7 +7,7 @@ use rillgate_model::settings::JobError;
 use rillgate_model::{Failure, Records, Reject};
 
 use super::line_format::LineFormat;
-use super::{Sink, SinkWriter};
+use super::{Commit, Seat, Sink, SinkWriter};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -21,7 +21,7 @@ pub(super) fn sink(node: &Node, text_input: bool) -> Result<Box<dyn Sink>, JobEr
 }
 
 impl Sink for Stdout {
-    fn writer(&self, _: &str, _: u64, _: usize) -> Result<Box<dyn SinkWriter>, Failure> {
+    fn writer(&self, _: Seat) -> Result<Box<dyn SinkWriter>, Failure> {
         Ok(Box::new(Printer { format: self.format, lines: Vec::new(), out: io::stdout() }))
     }
 }
@@ -56,7 +56,7 @@ impl<W: Write + Send> SinkWriter for Printer<W> {
         })
     }
 
-    fn prepare(&mut self) -> Result<Option<serde_json::Value>, Failure> {
+    fn prepare(&mut self) -> Result<Option<Commit>, Failure> {
         self.flush().map(|()| None)
     }
 }

@@ -14,6 +14,7 @@ use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Needs, Progress, Read, Source, Split, SplitReader};
+use crate::Unfit;
 
 const KEYS: [&str; 7] = ["count", "splits", "keys", "start", "step", "seed", "padding"];
 const MAX_SPLITS: i64 = 4096;
@@ -110,7 +111,7 @@ impl Source for Generator {
         true
     }
 
-    fn check(&self, _: &Needs) -> Result<(), JobError> {
+    fn check(&self, _: &Needs) -> Result<(), Unfit> {
         Ok(())
     }
 

@@ -4,6 +4,7 @@ mod file;
 mod generator;
 
 use std::path::Path;
+use std::time::Duration;
 
 use rillgate_model::job::Node;
 use rillgate_model::settings::JobError;
@@ -11,7 +12,7 @@ use rillgate_model::{Failure, Records, Reject};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Confinement;
+use crate::{Confinement, Unfit};
 
 /// Makes the source that `node` describes. Reads no file.
 pub fn source(node: &Node, within: &Confinement) -> Result<Box<dyn Source>, JobError> {
@@ -53,6 +54,15 @@ impl Split {
     }
 }
 
+/// What has changed among the splits of a running source.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Discovered {
+    /// New splits, and splits that had ended and go on from the position given here.
+    pub splits: Vec<Split>,
+    /// The ids of splits that have ended, and that no snapshot need remember.
+    pub gone: Vec<String>,
+}
+
 /// How much of a split has been read, in bytes or in records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Progress {
@@ -72,7 +82,7 @@ pub trait Source: Send + Sync {
     fn is_json(&self) -> bool;
 
     /// Finds what would keep the input from being read, without reading all of it.
-    fn check(&self, needs: &Needs) -> Result<(), JobError>;
+    fn check(&self, needs: &Needs) -> Result<(), Unfit>;
 
     /// Whether it would take `file` for input, if that were there.
     fn would_read(&self, _file: &Path) -> bool {
@@ -80,10 +90,32 @@ pub trait Source: Send + Sync {
     }
 
     /// The restored splits, finished ones too, and then those for input not seen before, in
-    /// reading order.
+    /// reading order. Each attempt begins with this.
     fn splits(&self, needs: &Needs, restored: Vec<Split>) -> Result<Vec<Split>, Failure>;
 
-    /// How much of a split has been read, unless it has no end.
+    /// How often to call [`Self::discover`], if splits may come while it runs. Such a source does
+    /// not end with its splits: one that has ended counts as idle.
+    fn discovery_interval(&self) -> Option<Duration> {
+        None
+    }
+
+    /// What has changed since [`Self::splits`] or the last call. It has a thread of its own.
+    fn discover(&self, _needs: &Needs) -> Result<Discovered, Failure> {
+        Ok(Discovered::default())
+    }
+
+    /// Hears the positions in a checkpoint that has completed. It should return quickly.
+    fn checkpointed(&self, _splits: &[Split]) {}
+
+    /// Lets go of its connections and files, as an attempt is over.
+    fn rest(&self) {}
+
+    /// How many readers one subtask may keep open. Each of a file holds a handle and a buffer.
+    fn max_open_readers(&self) -> usize {
+        64
+    }
+
+    /// How much of a split has been read of what there is so far, if that is known.
     fn progress(&self, split: &Split) -> Option<Progress>;
 
     /// What [`Progress`] counts: `bytes` or `records`.
@@ -111,8 +143,10 @@ pub enum Read {
     Records(Records),
     /// A record that cannot be read, in its turn.
     Rejected(Reject),
-    /// Nothing for now.
+    /// Nothing for now, as all that there is has been read.
     Pending,
-    /// Nothing ever again.
+    /// Nothing for now, though there may be more. This does not make the split idle.
+    Delayed,
+    /// Nothing again, unless the split is [discovered](Source::discover) anew.
     End,
 }

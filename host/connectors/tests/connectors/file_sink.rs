@@ -50,7 +50,7 @@ fn each_record_is_one_line_or_is_rejected() {
         let sink =
             project.try_sink("file", &format!("path = 'out'\n{settings}"), text_input).unwrap();
         sink.recover("job", NEXT_ATTEMPT, &[]).unwrap();
-        let mut writer = sink.writer("job", 1, 0).unwrap();
+        let mut writer = sink.writer(seat("job", 1, 0)).unwrap();
         let rejects = writer.write(&records(&values)).unwrap();
         let rejects: Vec<_> = rejects.iter().map(|r| str::from_utf8(&r.value).unwrap()).collect();
         assert_eq!(rejects, rejected);
@@ -65,7 +65,7 @@ fn no_file_is_empty() {
         let project = Project::new();
         let sink = project.sink(&format!("path = 'out'\ndelivery = '{delivery}'"));
         sink.recover("job", NEXT_ATTEMPT, &[]).unwrap();
-        let mut writer = sink.writer("job", 1, 0).unwrap();
+        let mut writer = sink.writer(seat("job", 1, 0)).unwrap();
         assert_eq!(writer.write(&records(&["{"])).unwrap().len(), 1);
         writer.flush().unwrap();
         assert_eq!(writer.prepare(), Ok(None));
@@ -78,7 +78,7 @@ fn at_least_once_is_visible_when_idle() {
     let project = Project::new();
     let sink = project.sink("path = 'out'\ndelivery = 'at-least-once'");
     sink.recover("job", NEXT_ATTEMPT, &[]).unwrap();
-    let mut writer = sink.writer("job", 1, 0).unwrap();
+    let mut writer = sink.writer(seat("job", 1, 0)).unwrap();
     writer.write(&records(&["1", "2"])).unwrap();
     writer.flush().unwrap();
     assert_eq!(project.output("out"), ["1\n2\n"]);

@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 
-use rillgate_connectors::{Needs, Read, Sink, Source, Split, SplitReader};
+use rillgate_connectors::{
+    Commit, Needs, Read, Seat, Sink, Source, Split, SplitReader, Spooler, Unfit,
+};
 use rillgate_model::job::{Job, Node};
 use rillgate_model::settings::{Document, JobError, Setting};
 use rillgate_model::{Failure, Records, RecordsBuilder};
-use serde_json::Value;
 use tempfile::TempDir;
 
 /// What a reader gave, with the last number of its position.
@@ -152,7 +153,7 @@ pub(crate) fn step(
             }));
         }
         Read::Rejected(reject) => items.push(Item::Reject(number(reject.position), reject.cause)),
-        Read::Pending => panic!("these sources never wait"),
+        Read::Pending | Read::Delayed => panic!("these sources never wait"),
         Read::End => return false,
     }
     true
@@ -183,7 +184,24 @@ pub(crate) fn read_file(name: &str, content: impl AsRef<[u8]>, settings: &str) -
 /// Why `check` refuses one file.
 pub(crate) fn refusal(name: &str, content: impl AsRef<[u8]>, settings: &str) -> JobError {
     let project = Project::with(name, content);
-    project.source(&format!("path = '{name}'\n{settings}")).check(&needs(&[])).unwrap_err()
+    refused(project.source(&format!("path = '{name}'\n{settings}")).check(&needs(&[])))
+}
+
+/// The mistake in the job that a check has found.
+#[track_caller]
+pub(crate) fn refused(checked: Result<(), Unfit>) -> JobError {
+    let Err(Unfit::Job(error)) = checked else { panic!("{checked:?}") };
+    error
+}
+
+/// A writer's seat, with its spools in the temporary folder.
+pub(crate) fn seat(owner: &str, attempt: u64, subtask: usize) -> Seat<'_> {
+    Seat {
+        owner,
+        attempt,
+        subtask,
+        spooler: Spooler::new(std::env::temp_dir(), Default::default()),
+    }
 }
 
 /// The records' texts, where none may be rejected.
@@ -216,9 +234,9 @@ pub(crate) fn prepare(
     owner: &str,
     attempt: u64,
     values: &[&str],
-) -> Result<Vec<Value>, Failure> {
+) -> Result<Vec<Commit>, Failure> {
     sink.recover(owner, attempt, &[])?;
-    let mut writer = sink.writer(owner, attempt, 0)?;
+    let mut writer = sink.writer(seat(owner, attempt, 0))?;
     let mut pending = Vec::new();
     for value in values {
         assert_eq!(writer.write(&records(&[value]))?, []);

@@ -1,23 +1,30 @@
 //! Makes one manifest of all tasks' parts, and stores the files that no task has stored.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::PathBuf;
+
 use rillgate_checkpoint::{Acknowledged, Alignment, Payload, Purpose, Replay};
+use rillgate_connectors::{Commit, Spool};
 use rillgate_model::Failure;
 use rillgate_storage::StoredFile;
 
-use super::output::{Commit, commits_of};
+use super::output::{Pending, commits_of};
 use super::parts::TaskPart;
 use crate::monitor::{NodeFigures, SubtaskFigures, millis};
 use crate::snapshot::{
-    Manifest, StoredEdge, StoredInFlight, StoredJob, StoredNode, VERSION, in_flight,
-    storage_failure,
+    Manifest, StoredCommit, StoredEdge, StoredInFlight, StoredJob, StoredNode, StoredSpool,
+    VERSION, in_flight, storage_failure,
 };
 use crate::task::Context;
 
 pub(super) struct Assembly<'a> {
     pub(super) context: &'a Context,
-    pub(super) checkpoint: &'a Acknowledged<TaskPart, Commit>,
+    pub(super) checkpoint: &'a Acknowledged<TaskPart, Pending>,
     /// The stored components that this checkpoint may list.
     pub(super) components: Vec<StoredFile>,
+    /// The same for spools, by their local files.
+    pub(super) spools: &'a mut HashMap<PathBuf, StoredFile>,
 }
 
 impl<'a> Assembly<'a> {
@@ -49,7 +56,6 @@ impl<'a> Assembly<'a> {
         let mut stored = StoredNode {
             parallelism,
             counts: restored.node(node).map(|stored| stored.counts.clone()).unwrap_or_default(),
-            commits: commits_of(node, &self.checkpoint.commits),
             ..StoredNode::empty(program, node)
         };
         let all_counts = parts.iter().flat_map(|part| &part.noted.counts);
@@ -78,6 +84,10 @@ impl<'a> Assembly<'a> {
             in_flight_bytes,
             subtasks,
         };
+        for Commit { note, spool } in commits_of(node, &self.checkpoint.commits) {
+            let store = |spool| self.store_spool(&spool, &mut figures);
+            stored.commits.push(StoredCommit { note, spool: spool.map(store).transpose()? });
+        }
         if let Some(operator) = program.operator(node) {
             let code = &operator.code.bytes;
             if !self.components.iter().any(|file| file.holds(code)) {
@@ -87,6 +97,24 @@ impl<'a> Assembly<'a> {
             stored.component = self.components.iter().find(|file| file.holds(code)).cloned();
         }
         Ok((stored, figures))
+    }
+
+    fn store_spool(
+        &mut self,
+        spool: &Spool,
+        sink: &mut NodeFigures,
+    ) -> Result<StoredSpool, Failure> {
+        let file = match self.spools.entry(spool.path().to_owned()) {
+            Entry::Occupied(stored) => stored.get().clone(),
+            Entry::Vacant(new) => {
+                let (id, name) = (self.checkpoint.barrier.id, format!("{}.spool", sink.name));
+                let file = self.context.attempt.upload(id, &name, spool.path());
+                let file = new.insert(file.map_err(storage_failure)?);
+                sink.uploaded_bytes += file.bytes;
+                file.clone()
+            }
+        };
+        Ok(StoredSpool { file, bytes: spool.bytes() })
     }
 
     /// Watermarks alone need no file, as the restored sources send them again.

@@ -2,21 +2,24 @@
 //!
 //! An `Err` here fails the attempt. A checkpoint that merely failed is logged, and gives `Ok`.
 
+use std::collections::HashMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rillgate_checkpoint::{Acknowledged, Coordinator, Element, Purpose, Verdict};
+use rillgate_connectors::Spool;
 use rillgate_model::Failure;
 use rillgate_state::Saved;
 use rillgate_storage::{Snapshot, StorageError, StoredFile};
 
 use super::assemble::Assembly;
-use super::output::{self, Commit};
+use super::output::{self, Pending};
 use super::parts::{Halves, TaskPart};
 use crate::kill_points::KillPoint;
 use crate::monitor::{
     CheckpointDetail, CheckpointEntry, CheckpointKind, CheckpointStatus, NodeFigures, millis,
 };
-use crate::snapshot::{Manifest, storage_failure};
+use crate::snapshot::{Manifest, StoredSplit, storage_failure};
 use crate::task::{Context, Part};
 
 /// A checkpoint that is durable and committed, and why it was taken.
@@ -24,12 +27,16 @@ pub(super) type Completed = (Snapshot, Purpose);
 
 pub(super) struct Checkpoints<'a> {
     context: &'a Context,
-    coordinator: Coordinator<TaskPart, Commit>,
+    coordinator: Coordinator<TaskPart, Pending>,
     /// The id and the trigger time of the checkpoint at hand, until it completes or fails.
     current: Option<(u64, Duration)>,
     halves: Halves,
     /// The stored components that the next checkpoint may list.
     components: Vec<StoredFile>,
+    /// The commits that the latest checkpoint holds and their sinks have put off.
+    held: Vec<Pending>,
+    /// The stored files of their spools, by the local ones.
+    held_spools: HashMap<PathBuf, StoredFile>,
 }
 
 impl<'a> Checkpoints<'a> {
@@ -42,6 +49,8 @@ impl<'a> Checkpoints<'a> {
             current: None,
             halves: Halves::default(),
             components: reusable.map(Manifest::components).unwrap_or_default(),
+            held: Vec::new(),
+            held_spools: HashMap::new(),
         }
     }
 
@@ -72,7 +81,7 @@ impl<'a> Checkpoints<'a> {
         Ok(self.patience(purpose))
     }
 
-    pub(super) fn prepared(&mut self, id: u64, commit: Commit) {
+    pub(super) fn prepared(&mut self, id: u64, commit: Pending) {
         self.coordinator.prepared(id, commit);
     }
 
@@ -151,19 +160,24 @@ impl<'a> Checkpoints<'a> {
         part: Option<TaskPart>,
     ) -> Result<Option<Completed>, Failure> {
         match part.and_then(|part| self.coordinator.acknowledge(id, task, part)) {
-            Some(checkpoint) => self.complete(&checkpoint),
+            Some(checkpoint) => self.complete(checkpoint),
             None => Ok(None),
         }
     }
 
     fn complete(
         &mut self,
-        checkpoint: &Acknowledged<TaskPart, Commit>,
+        mut checkpoint: Acknowledged<TaskPart, Pending>,
     ) -> Result<Option<Completed>, Failure> {
         let (context, id) = (self.context, checkpoint.barrier.id);
         // A sync that failed may have lost the data for good, so only a restart is safe.
         output::make_durable(&context.program, &checkpoint.commits)?;
-        let assembly = Assembly { context, checkpoint, components: self.components.clone() };
+        let spooled = checkpoint.commits.iter().filter_map(|(_, commit)| commit.spool.as_ref());
+        let spooled_bytes = spooled.map(Spool::bytes).sum();
+        checkpoint.commits.splice(..0, self.held.iter().cloned());
+        let (components, mut spools) = (self.components.clone(), self.held_spools.clone());
+        let assembly =
+            Assembly { context, checkpoint: &checkpoint, components, spools: &mut spools };
         let (manifest, figures) = match assembly.build() {
             Ok(assembled) => assembled,
             Err(failure) => return self.fail(failure).map(|()| None),
@@ -184,8 +198,16 @@ impl<'a> Checkpoints<'a> {
             .monitor
             .update_checkpoint(id, |detail| complete_entry(detail, &snapshot, duration, figures));
 
-        output::commit(&context.program, &checkpoint.commits)?;
+        let may_wait = matches!(checkpoint.purpose, Purpose::Periodic | Purpose::Requested);
+        self.held = output::commit(&context.program, &checkpoint.commits, may_wait)?;
+        let held = self.held.iter().filter_map(|(_, commit)| commit.spool.as_ref());
+        self.held_spools = held.filter_map(|spool| spools.remove_entry(spool.path())).collect();
         self.coordinator.committed(id);
+        context.backlog.release(spooled_bytes);
+        for (node, source) in context.program.sources() {
+            let splits = manifest.nodes[node].splits.iter().map(StoredSplit::to_split);
+            source.connector.checkpointed(&Vec::from_iter(splits));
+        }
         match context.attempt.collect(context.program.job.checkpoints.retain) {
             Err(error) if error.is_fenced() => return Err(storage_failure(error)),
             Err(error) => context.journal.warn(format!("old checkpoints stay for now: {error}")),

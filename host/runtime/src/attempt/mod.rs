@@ -2,18 +2,20 @@
 
 mod assemble;
 mod checkpoints;
+mod discovery;
 pub(crate) mod output;
 mod parts;
 mod savepoint;
 mod supervisor;
 
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread::{self, Scope};
 use std::time::Instant;
 
 use crossbeam_channel::Receiver;
+use discovery::Discovery;
 use output::Signature;
 use rillgate_checkpoint::{Element, InFlight};
 use rillgate_model::Failure;
@@ -28,7 +30,7 @@ use crate::control::{Command, Requests};
 use crate::journal::Journal;
 use crate::monitor::Monitor;
 use crate::restore::{Restored, assign_splits, restore_inputs};
-use crate::task::{self, Context, Flags, Mailbox, Message, SourcePlan};
+use crate::task::{self, Backlog, Context, Flags, Mailbox, Message, SourcePlan};
 use crate::topology::{TaskId, Topology};
 use crate::work_folder::WorkFolder;
 
@@ -44,8 +46,6 @@ pub(crate) struct Launch {
     pub(crate) signature: Signature,
     pub(crate) monitor: Arc<Monitor>,
     pub(crate) journal: Journal,
-    /// The folder in which its working folder is made.
-    pub(crate) scratch: PathBuf,
 }
 
 /// How an attempt ended well.
@@ -62,17 +62,17 @@ impl Launch {
         commands: &Receiver<Command>,
         requests: &mut Requests,
     ) -> Result<Ending, Failure> {
-        let Self { program, topology, restored, attempt, signature, monitor, journal, scratch } =
-            self;
-        let plans = source_plans(&program, &topology, &restored)?;
+        let Self { program, topology, restored, attempt, signature, monitor, journal } = self;
+        let (plans, discoveries) = source_plans(&program, &topology, &restored)?;
         let (reports, messages) = crossbeam_channel::unbounded();
         let backends = topology.tasks.iter().filter(|task| program.has_state(task.head)).count();
         let context = Context {
             mailboxes: mailboxes(&program, &topology, &restored, &plans)?,
             memory: Memory::new(program.job.state.memory, backends),
-            work_folder: WorkFolder::create(&scratch)?,
+            work_folder: WorkFolder::create(&program.scratch())?,
             started: Instant::now(),
             flags: Flags::default(),
+            backlog: Backlog::default(),
             program,
             topology,
             restored,
@@ -86,7 +86,17 @@ impl Launch {
             // The scope waits for the tasks, so they must end however it is left.
             let _cancel = CancelOnDrop(&context);
             for (number, plan) in plans.into_iter().enumerate() {
-                spawn_task(scope, &context, number, plan)?;
+                let TaskId { head, subtask } = context.topology.tasks[number];
+                spawn(scope, &context, head, subtask, move |context| {
+                    task::run(context, number, plan)
+                })?;
+            }
+            let (_while_it_lasts, attempt) = crossbeam_channel::bounded(0);
+            for discovery in discoveries {
+                let (node, attempt) = (discovery.node, attempt.clone());
+                spawn(scope, &context, node, "splits", move |context| {
+                    discovery.run(context, &attempt)
+                })?;
             }
             Supervisor::new(&context, scope, requests).run(&messages, commands)
         })
@@ -101,25 +111,27 @@ impl Drop for CancelOnDrop<'_> {
     }
 }
 
-/// By task: its share of a source, if it is one.
+/// By task, its share of a source, if it is one; and the sources that will look for more splits.
 fn source_plans(
     program: &Program,
     topology: &Topology,
     restored: &Restored,
-) -> Result<Vec<Option<SourcePlan>>, Failure> {
+) -> Result<(Vec<Option<SourcePlan>>, Vec<Discovery>), Failure> {
+    let mut discoveries = Vec::new();
     let mut plans: Vec<_> = topology.tasks.iter().map(|_| None).collect();
     for (node, source) in program.sources() {
         let needs = program.needs(node, topology.parallelism[node]);
         let stored = restored.node(node).map(|stored| &stored.splits[..]).unwrap_or_default();
         let shares = assign_splits(source.connector.as_ref(), &needs, stored)
             .map_err(|failure| failure.within(program.node(node).title()))?;
-        for (subtask, plan) in
-            SourcePlan::for_shares(source, &needs, shares).into_iter().enumerate()
-        {
+        let (shares, roster) = SourcePlan::for_shares(source, &needs, shares);
+        for (subtask, plan) in shares.into_iter().enumerate() {
             plans[topology.task_of(node, subtask)] = Some(plan);
         }
+        let looks = source.connector.discovery_interval().zip(roster);
+        discoveries.extend(looks.map(|(interval, roster)| Discovery { node, interval, roster }));
     }
-    Ok(plans)
+    Ok((plans, discoveries))
 }
 
 fn mailboxes(
@@ -139,7 +151,7 @@ fn mailboxes(
             let mailbox = Mailbox::new(&channels, input);
             for (number, channel) in channels.iter().enumerate() {
                 // Or what is late would depend on how soon a source without splits says so.
-                if plans[channel.sender].as_ref().is_some_and(SourcePlan::is_empty) {
+                if plans[channel.sender].as_ref().is_some_and(SourcePlan::stays_empty) {
                     mailbox.push(number, Element::Watermark(END_OF_TIME));
                 }
             }
@@ -149,23 +161,24 @@ fn mailboxes(
     Ok(mailboxes.into())
 }
 
-fn spawn_task<'scope>(
+/// Starts a thread of `node`, whose failure ends the attempt.
+fn spawn<'scope>(
     scope: &'scope Scope<'scope, '_>,
     context: &'scope Context,
-    number: usize,
-    plan: Option<SourcePlan>,
+    node: usize,
+    role: impl Display,
+    work: impl FnOnce(&Context) -> Result<(), Failure> + Send + 'scope,
 ) -> Result<(), Failure> {
-    let TaskId { head, subtask } = context.topology.tasks[number];
-    let node = context.program.node(head);
+    let node = context.program.node(node);
     let work = move || {
         let panicked =
             |_| Err(Failure::permanent("Rillgate met a bug of its own").within(node.title()));
-        let ended = catch_unwind(AssertUnwindSafe(|| task::run(context, number, plan)));
+        let ended = catch_unwind(AssertUnwindSafe(|| work(context)));
         if let Err(failure) = ended.unwrap_or_else(panicked) {
             context.report(Message::Failed(failure));
         }
     };
-    let thread = thread::Builder::new().name(format!("{}-{subtask}", node.name));
+    let thread = thread::Builder::new().name(format!("{}-{role}", node.name));
     thread.stack_size(TASK_STACK_BYTES).spawn_scoped(scope, work).map(drop).map_err(|error| {
         Failure::permanent(format!(
             "cannot start a thread for {}: {error}; lower the parallelism",

@@ -120,6 +120,7 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
         if !self.all_ready() {
             return Ok(INDEFINITELY);
         }
+        self.context.backlog.enforce();
         let Requests { stop, drain, .. } = *self.requests;
         let has_ended = self.ended_tasks == self.context.topology.tasks.len();
         if let Some(patience) = self.checkpoints.await_pending()? {
@@ -137,7 +138,9 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
                 Purpose::Finish
             } else if stop && !drain {
                 Purpose::Stop
-            } else if !self.requests.checkpoints.is_empty() {
+            } else if !self.requests.checkpoints.is_empty()
+                || self.context.backlog.calls_for_checkpoint()
+            {
                 Purpose::Requested
             } else {
                 Purpose::Periodic
@@ -159,6 +162,7 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
             }
             Message::Ready => self.ready_tasks += 1,
             Message::Ended => self.ended_tasks += 1,
+            Message::Backlogged => {}
             Message::Prepared { checkpoint, node, commit } => {
                 self.checkpoints.prepared(checkpoint, (node, commit))
             }

@@ -218,7 +218,9 @@ impl Monitor {
             },
             backpressure: nodes.iter().map(|node| node.backpressure).fold(0.0, f64::max),
             time: survey.event_time(watermark.unwrap_or(END_OF_TIME)),
-            share_read: shares.and_then(|shares| shares.into_iter().reduce(f64::min)),
+            share_read: shares
+                .and_then(|shares| shares.into_iter().reduce(f64::min))
+                .filter(|_| self.program.is_bounded()),
         };
         let graph = Graph {
             edges: survey.edges(),

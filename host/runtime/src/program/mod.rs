@@ -180,6 +180,21 @@ impl Program {
             .is_some_and(|operator| self.is_keyed(node) || !operator.description.states.is_empty())
     }
 
+    /// Where working folders go: beside the checkpoints, as the temporary folder may be in memory.
+    pub(crate) fn scratch(&self) -> PathBuf {
+        match (&self.job.state.dir, &self.checkpoints) {
+            (Some(dir), _) => dir.clone(),
+            (None, Address::Folder(location)) => location.join("work"),
+            (None, _) => std::env::temp_dir(),
+        }
+    }
+
+    /// Makes its sources and sinks let go of what an attempt had opened.
+    pub(crate) fn rest(&self) {
+        self.sources().for_each(|(_, source)| source.connector.rest());
+        self.sinks().for_each(|(_, sink)| sink.rest());
+    }
+
     /// What the job needs from a source that runs as `parallelism` subtasks.
     pub(crate) fn needs(&self, node: usize, parallelism: usize) -> Needs {
         flow::needs(self, node, parallelism)

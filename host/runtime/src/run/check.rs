@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rillgate_connectors::Unfit;
 use rillgate_model::settings::JobError;
 use rillgate_state::Memory;
 use rillgate_storage::{Location, Snapshot};
@@ -65,11 +66,19 @@ pub(super) fn preflight(
         }
     };
     let (restored, topology) = plan(program, snapshot, &options.drop_state)?;
+    // A job that resumes sits an outage out, where a new one may well have a wrong address.
+    let judge = |node: usize, checked| match checked {
+        Err(Unfit::Failed(failure)) if failure.is_outage() && restored.node(node).is_some() => {
+            Ok(())
+        }
+        Err(Unfit::Failed(failure)) => Err(failure.within(program.node(node).title()).into()),
+        checked => checked,
+    };
     // Input that has been read may be gone.
     for (node, source) in program.sources().filter(|&(node, _)| restored.starts_unread(node)) {
-        source.connector.check(&program.needs(node, topology.parallelism[node]))?;
+        judge(node, source.connector.check(&program.needs(node, topology.parallelism[node])))?;
     }
-    program.sinks().try_for_each(|(_, sink)| sink.check())?;
+    program.sinks().try_for_each(|(node, sink)| judge(node, sink.check()))?;
     if let Some(target) = &options.savepoint {
         rillgate_storage::check_savepoint_target(target).map_err(RunError::of_argument)?;
     }

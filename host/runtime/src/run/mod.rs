@@ -7,7 +7,6 @@ mod sample;
 mod save;
 mod start;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -65,6 +64,7 @@ impl Run {
     /// Runs the job on this thread and others, until it finishes, is stopped or fails.
     pub fn execute(mut self) -> (Report, Result<(), RunError>) {
         let outcome = self.run_attempts().map_err(|error| error.redact(&self.program.job));
+        self.program.rest();
         let status = *outcome.as_ref().unwrap_or(&Status::Failed);
         let failure = outcome.as_ref().err().map(RunError::to_string);
         (self.monitor.conclude(status, failure, self.restarts), outcome.map(drop))
@@ -92,6 +92,7 @@ impl Run {
                 self.journal.observer().attempt_began(attempt.restored())?;
                 Ok((self.run_attempt(&attempt, signature)?, attempt))
             });
+            self.program.rest();
             self.monitor.end_attempt();
             let failure = match ended {
                 Ok((ending, attempt)) => return Ok(self.conclude(&attempt, ending)?),
@@ -99,7 +100,10 @@ impl Run {
                 Err(error) => return Err(error),
             };
             let progressed = self.monitor.last_completed() != checkpoint_before;
-            let delay = strategy.after_failure(began.elapsed(), progressed);
+            let delay = match failure.is_outage() {
+                true => strategy.after_outage(began.elapsed(), progressed),
+                false => strategy.after_failure(began.elapsed(), progressed),
+            };
             let Some(delay) = delay.filter(|_| !self.requests.stop) else {
                 return Err(failure.into());
             };
@@ -150,7 +154,6 @@ impl Run {
             signature,
             monitor: self.monitor.clone(),
             journal: self.journal.clone(),
-            scratch: self.scratch(),
         };
         Ok(launch.run(&self.commands.1, &mut self.requests)?)
     }
@@ -196,14 +199,5 @@ impl Run {
             self.requests.add(command);
         }
         !self.requests.stop
-    }
-
-    /// Working state goes beside the checkpoints, as the temporary folder may be in memory.
-    fn scratch(&self) -> PathBuf {
-        match (&self.program.job.state.dir, &self.program.checkpoints) {
-            (Some(dir), _) => dir.clone(),
-            (None, Address::Folder(location)) => location.join("work"),
-            (None, _) => std::env::temp_dir(),
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! How a run begins and ends, and why it may not.
 
+use rillgate_connectors::Unfit;
 use rillgate_model::Failure;
 use rillgate_model::job::Job;
 use rillgate_model::settings::JobError;
@@ -39,6 +40,15 @@ pub enum RunError {
     /// Something failed on the way.
     #[error(transparent)]
     Failed(#[from] Failure),
+}
+
+impl From<Unfit> for RunError {
+    fn from(unfit: Unfit) -> Self {
+        match unfit {
+            Unfit::Job(error) => Self::Refused(error),
+            Unfit::Failed(failure) => Self::Failed(failure),
+        }
+    }
 }
 
 impl From<StorageError> for RunError {

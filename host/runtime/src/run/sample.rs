@@ -55,6 +55,6 @@ fn first_records(source: &dyn Source, needs: &Needs) -> Result<Option<Records>, 
     let Some(split) = source.splits(needs, Vec::new())?.into_iter().next() else { return Ok(None) };
     Ok(match source.open(&split, needs)?.read(SAMPLED_RECORDS)? {
         Read::Records(records) => Some(records),
-        Read::Rejected(_) | Read::Pending | Read::End => None,
+        Read::Rejected(_) | Read::Pending | Read::Delayed | Read::End => None,
     })
 }

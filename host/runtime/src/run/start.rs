@@ -5,6 +5,7 @@ use rillgate_storage::{Location, Snapshot, Start};
 
 use super::{StartFrom, changes};
 use crate::Program;
+use crate::attempt::output::with_commits;
 use crate::journal::Journal;
 use crate::restore::Restored;
 use crate::snapshot::{Manifest, StoredNode};
@@ -57,9 +58,11 @@ pub(super) fn commit_owed(program: &Program, checkpoint: &Snapshot) -> Vec<Failu
         let is_stored =
             |name: &String| *name == node.name || Some(name) == node.renamed_from.as_ref();
         let stored = manifest.nodes.iter().filter(|stored| is_stored(&stored.name));
-        let pending: Vec<_> = stored.flat_map(|stored| stored.commits.clone()).collect();
+        let owed: Vec<_> = stored.flat_map(|stored| stored.commits.clone()).collect();
+        let committed = with_commits(program, checkpoint, &owed, |pending| sink.commit(pending));
         // Who starts over has often deleted the output, and needs no word of that.
-        let failure = sink.commit(&pending).err().filter(|_| sink.has_output())?;
+        let is_spooled = owed.iter().any(|commit| commit.spool.is_some());
+        let failure = committed.err().filter(|_| is_spooled || sink.has_output())?;
         let (title, address) = (node.title(), checkpoint.address());
         Some(failure.within(format!("{title}: the last output of {address} stays uncommitted")))
     });

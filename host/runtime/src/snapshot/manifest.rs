@@ -11,6 +11,7 @@ use rillgate_storage::{Snapshot, StoredFile};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::StoredCommit;
 use crate::monitor::Counts;
 use crate::program::{Edge, Program};
 
@@ -51,7 +52,7 @@ pub(crate) struct StoredNode {
     pub(crate) keys: BTreeMap<String, Vec<String>>,
     pub(crate) splits: Vec<StoredSplit>,
     /// Output that is committed once the snapshot is durable, and again at a restore.
-    pub(crate) commits: Vec<Value>,
+    pub(crate) commits: Vec<StoredCommit>,
     /// One per subtask, if the node has state.
     pub(crate) state: Vec<StateHandle>,
     /// One per subtask, if the node has channels.
@@ -145,7 +146,9 @@ impl StoredNode {
 
     fn files(&self) -> impl Iterator<Item = &StoredFile> {
         let in_flight = self.in_flight.iter().map(|in_flight| &in_flight.file);
-        self.state.iter().flat_map(StateHandle::files).chain(&self.component).chain(in_flight)
+        let spools = self.commits.iter().filter_map(|commit| Some(&commit.spool.as_ref()?.file));
+        let state = self.state.iter().flat_map(StateHandle::files);
+        state.chain(&self.component).chain(in_flight).chain(spools)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Builds a task's chain of stages.
 
+use rillgate_connectors::Spooler;
 use rillgate_model::job::LATE_OUTPUT;
 use rillgate_model::time::NO_TIME;
 use rillgate_model::{Failure, Rejects};
@@ -55,7 +56,9 @@ fn start_work(context: &Context, node: usize, subtask: usize) -> Result<Work, Fa
         Behavior::Source(_) => Work::Source,
         Behavior::Sink(sink) => {
             let name = &context.program.node(node).name;
-            Work::Sink(context.signature.writer(sink.as_ref(), name, subtask)?)
+            let spooler =
+                Spooler::new(context.work_folder.path().into(), context.backlog.counter());
+            Work::Sink(context.signature.writer(sink.as_ref(), name, subtask, spooler)?)
         }
         Behavior::Operator(operator) => {
             let has_state = context.program.has_state(node);

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 use rillgate_checkpoint::Cut;
+use rillgate_connectors::Commit;
 use rillgate_model::Failure;
 use rillgate_sandbox::Interrupt;
 use rillgate_state::{Backend, Memory, Saved};
 use rillgate_storage::Attempt;
 
-use super::{Mailbox, Parcel};
+use super::{Backlog, Mailbox, Parcel};
 use crate::Program;
 use crate::attempt::output::Signature;
 use crate::journal::Journal;
@@ -36,6 +37,7 @@ pub(crate) struct Context {
     pub(crate) work_folder: WorkFolder,
     pub(crate) started: Instant,
     pub(crate) flags: Flags,
+    pub(crate) backlog: Backlog,
 }
 
 /// What the coordinator tells all tasks.
@@ -57,11 +59,13 @@ pub(crate) enum Message {
     Ready,
     /// The task has sent all that it ever will.
     Ended,
+    /// The sinks' backlog calls for a checkpoint.
+    Backlogged,
     /// A sink closed some output at a barrier.
     Prepared {
         checkpoint: u64,
         node: usize,
-        commit: serde_json::Value,
+        commit: Commit,
     },
     /// The task passed a barrier. If it `awaits_state`, a `Stored` comes before or after this.
     Taken {

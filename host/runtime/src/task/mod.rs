@@ -3,6 +3,7 @@
 //! It works in short steps and looks for a barrier before each. It waits only here, between steps,
 //! so it snapshots on time also while it is backpressured.
 
+mod backlog;
 mod chain;
 mod consumer;
 mod context;
@@ -15,6 +16,7 @@ mod stage;
 
 use std::time::{Duration, Instant, SystemTime};
 
+pub(crate) use backlog::Backlog;
 use consumer::Consumer;
 pub(crate) use context::{Context, Flags, Message, Part};
 pub(crate) use mailbox::{Mailbox, Parcel};
@@ -23,7 +25,7 @@ use rillgate_checkpoint::{Cut, Element, Pace};
 use rillgate_model::Failure;
 use rillgate_model::state::StateStore;
 use source::Reader;
-pub(crate) use source::{SourcePlan, Stamper};
+pub(crate) use source::{Roster, SourcePlan, Stamper};
 use stage::{Stage, Work};
 
 use crate::control::KeyQuery;
@@ -38,6 +40,9 @@ pub(crate) const INDEFINITELY: Duration = Duration::from_secs(3600);
 /// How long a busy task keeps back output that may be seen at once.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
 
+/// How long a source waits before it looks at the sinks' backlog again.
+const BACKLOG_PAUSE: Duration = Duration::from_millis(10);
+
 /// Milliseconds since the Unix epoch.
 pub(crate) fn wall_clock() -> i64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
@@ -49,6 +54,8 @@ enum Step {
     Worked(usize),
     /// There is nothing to do for this long, unless the bell rings.
     Wait(Duration),
+    /// The sinks must catch up first.
+    Blocked,
     /// The input has ended, and all that followed from it has been sent.
     Ended,
 }
@@ -149,6 +156,9 @@ impl Task<'_> {
                     }
                     Step::Wait(time) => {
                         self.idle(time.min(deadline), |meter| &meter.starved).map(drop)?
+                    }
+                    Step::Blocked => {
+                        self.idle(BACKLOG_PAUSE.min(deadline), |meter| &meter.backpressured)?;
                     }
                     Step::Ended => {
                         resting = true;

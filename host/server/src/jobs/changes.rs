@@ -31,7 +31,8 @@ impl StartOptions {
                 let address = user_address(text)?;
                 if !is_within_reach(&address, host, home) {
                     host.policy
-                        .check(&address)
+                        .confinement
+                        .check_place(&address)
                         .map_err(|why| Problem::unusable(why.to_string()))?;
                 }
                 Start::Snapshot(address.canonical().to_string())

@@ -83,7 +83,10 @@ impl Host {
             }
             Address::Folder(_) => {}
         }
-        self.policy.check(&address).map_err(|failure| setting.error(failure.to_string()))?;
+        self.policy
+            .confinement
+            .check_place(&address)
+            .map_err(|failure| setting.error(failure.to_string()))?;
         Ok(address.canonical())
     }
 }

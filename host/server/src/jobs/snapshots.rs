@@ -71,7 +71,11 @@ impl Job {
     pub(crate) fn take_savepoint(&self, path: Option<&str>) -> Result<Savepoint> {
         let to = path.map(user_address).transpose()?;
         if let Some(to) = &to {
-            self.host.policy.check(to).map_err(|why| Problem::unusable(why.to_string()))?;
+            self.host
+                .policy
+                .confinement
+                .check_place(to)
+                .map_err(|why| Problem::unusable(why.to_string()))?;
             rillgate_storage::check_savepoint_target(to)?;
         }
         let _turn = self.take_turn()?;

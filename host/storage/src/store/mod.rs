@@ -1,5 +1,6 @@
 //! The few operations that a back end must offer. All the rules are built on top of them, once.
 
+mod bucket;
 mod folder;
 mod memory;
 mod s3;
@@ -7,6 +8,7 @@ mod s3;
 use std::fmt::Debug;
 use std::io::{self, BufReader, Read, Write};
 
+pub use bucket::{Bucket, Object};
 pub(crate) use folder::{FolderStore, create_folder};
 pub(crate) use memory::MemoryStore;
 pub use s3::S3Settings;

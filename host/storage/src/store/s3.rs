@@ -89,7 +89,7 @@ impl fmt::Debug for S3Settings {
 }
 
 pub(crate) struct S3Store {
-    client: AmazonS3,
+    pub(super) client: AmazonS3,
     prefix: String,
 }
 
@@ -107,7 +107,7 @@ impl S3Store {
         Ok(S3Store { client, prefix: prefix.into() })
     }
 
-    fn key(&self, path: &str) -> io::Result<Path> {
+    pub(super) fn key(&self, path: &str) -> io::Result<Path> {
         Path::parse(format!("{}/{path}", self.prefix).trim_matches('/'))
             .map_err(|error| io::Error::new(ErrorKind::InvalidInput, error))
     }
@@ -207,7 +207,7 @@ fn send_parts(
 }
 
 /// Waits for a request. Unlike `block_on`, this also works on a thread of another runtime.
-fn run<T: Send + 'static>(
+pub(super) fn run<T: Send + 'static>(
     request: impl Future<Output = object_store::Result<T>> + Send + 'static,
 ) -> io::Result<T> {
     let runtime = RUNTIME.as_ref().map_err(|error| io::Error::other(error.to_string()))?;
@@ -227,6 +227,7 @@ fn classify(error: object_store::Error) -> io::Error {
     let kind = match error {
         Error::NotFound { .. } => ErrorKind::NotFound,
         Error::AlreadyExists { .. } => ErrorKind::AlreadyExists,
+        Error::Precondition { .. } => ErrorKind::StaleNetworkFileHandle,
         Error::NotImplemented { .. } | Error::NotSupported { .. } => ErrorKind::Unsupported,
         Error::PermissionDenied { .. } | Error::Unauthenticated { .. } => {
             ErrorKind::PermissionDenied

@@ -14,14 +14,13 @@ use std::{fs, io};
 use rillgate_model::Failure;
 use rillgate_model::job::Node;
 use rillgate_model::settings::{JobError, Spot};
-use serde_json::Value;
 
 use self::folder::{Fate, Folder};
 use self::part::{Hidden, Part, Pending};
 use self::writer::PartWriter;
 use super::line_format::LineFormat;
-use super::{Sink, SinkWriter};
-use crate::Confinement;
+use super::{Commit, Seat, Sink, SinkWriter};
+use crate::{Confinement, Unfit};
 
 struct FileSink {
     path: PathBuf,
@@ -82,12 +81,12 @@ impl FileSink {
         )
     }
 
-    fn commit_all(&self, pending: &[Value], allow_missing: bool) -> Result<(), Failure> {
+    fn commit_all(&self, pending: &[Commit], allow_missing: bool) -> Result<(), Failure> {
         self.within.check(&self.path)?;
         let here = Folder(&self.path);
         let mut parts = Vec::new();
         for pending in pending {
-            let pending = Pending::decode(pending)?;
+            let pending = Pending::decode(&pending.note)?;
             if pending.visible {
                 here.remove(&pending.file.hidden(Hidden::Open))?;
                 continue;
@@ -115,12 +114,13 @@ impl FileSink {
 }
 
 impl Sink for FileSink {
-    fn check(&self) -> Result<(), JobError> {
+    fn check(&self) -> Result<(), Unfit> {
         match self.path.ancestors().find(|path| path.exists()) {
             Some(path) if !path.is_dir() => {
                 let error = self.spot.error(format!("{} is not a folder", path.display()));
                 Err(error
-                    .help("a file sink writes several files, into the folder that `path` names"))
+                    .help("a file sink writes several files, into the folder that `path` names")
+                    .into())
             }
             _ => Ok(()),
         }
@@ -135,7 +135,7 @@ impl Sink for FileSink {
         entries.any(|entry| entry.file_name().to_str().and_then(Part::parse).is_some())
     }
 
-    fn recover(&self, owner: &str, attempt: u64, pending: &[Value]) -> Result<(), Failure> {
+    fn recover(&self, owner: &str, attempt: u64, pending: &[Commit]) -> Result<(), Failure> {
         let folder = Folder(&self.path);
         self.within.check_tree(&self.path)?;
         folder.create()?;
@@ -145,20 +145,15 @@ impl Sink for FileSink {
         folder.sync()
     }
 
-    fn writer(
-        &self,
-        owner: &str,
-        attempt: u64,
-        subtask: usize,
-    ) -> Result<Box<dyn SinkWriter>, Failure> {
-        let first = self.first_part(owner, attempt, subtask);
+    fn writer(&self, seat: Seat) -> Result<Box<dyn SinkWriter>, Failure> {
+        let first = self.first_part(seat.owner, seat.attempt, seat.subtask);
         Ok(Box::new(PartWriter::new(self.path.clone(), self.format, self.at_least_once, first)))
     }
 
-    fn make_durable(&self, pending: &[Value]) -> Result<(), Failure> {
+    fn make_durable(&self, pending: &[Commit]) -> Result<(), Failure> {
         let folder = Folder(&self.path);
         for pending in pending {
-            let pending = Pending::decode(pending)?;
+            let pending = Pending::decode(&pending.note)?;
             if pending.visible {
                 folder.sync_file(&pending.file.to_string())?;
             } else if self.locate(&pending)?.1 == Fate::Unknown {
@@ -171,7 +166,7 @@ impl Sink for FileSink {
         if pending.is_empty() { Ok(()) } else { folder.sync() }
     }
 
-    fn commit(&self, pending: &[Value]) -> Result<(), Failure> {
+    fn commit(&self, pending: &[Commit]) -> Result<(), Failure> {
         self.commit_all(pending, false)
     }
 }

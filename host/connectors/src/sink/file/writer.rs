@@ -9,8 +9,8 @@ use rillgate_model::{Failure, Records, Reject};
 use super::cannot;
 use super::folder::cut_half_line;
 use super::part::{Hidden, Part, Pending};
-use crate::SinkWriter;
 use crate::sink::line_format::LineFormat;
+use crate::{Commit, SinkWriter};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -73,7 +73,7 @@ impl SinkWriter for PartWriter {
         if self.visible { self.write_out() } else { Ok(()) }
     }
 
-    fn prepare(&mut self) -> Result<Option<serde_json::Value>, Failure> {
+    fn prepare(&mut self) -> Result<Option<Commit>, Failure> {
         self.write_out()?;
         if self.file.take().is_none() {
             return Ok(None);
@@ -87,6 +87,6 @@ impl SinkWriter for PartWriter {
             written_in: folder.to_string_lossy().into_owned().into(),
         };
         self.part.sequence += 1;
-        Ok(Some(serde_json::json!(pending)))
+        Ok(Some(Commit { note: serde_json::json!(pending), spool: None }))
     }
 }

@@ -23,10 +23,10 @@ use self::place::LineCounts;
 use self::position::Position;
 use self::reader::FileReader;
 use super::{Needs, Progress, Source, Split, SplitReader};
-use crate::Confinement;
 use crate::format::csv::{Csv, CsvSettings, Unclear};
 use crate::format::json::Layout;
 use crate::format::{Format, Text};
+use crate::{Confinement, Unfit};
 
 const KEYS: [&str; 5] = ["path", "format", "encoding", "layout", "split_size"];
 const DEFAULT_SPLIT_BYTES: u64 = 64 << 20;
@@ -163,15 +163,15 @@ impl Source for FileSource {
         })
     }
 
-    fn check(&self, needs: &Needs) -> Result<(), JobError> {
+    fn check(&self, needs: &Needs) -> Result<(), Unfit> {
         let (base, files) = self.location.list().map_err(|failure| self.blame(failure.into()))?;
         if files.is_empty() {
-            return Err(self.blame(Failure::permanent(self.location.explain_none()).into()));
+            return Err(self.blame(Failure::permanent(self.location.explain_none()).into()).into());
         }
         let formats = files.iter().map(|file| self.check_file(&base.join(file), needs));
         let formats: Vec<Format> = formats.collect::<Result<_, _>>().map_err(|e| self.blame(e))?;
         self.check_unused(Format::Csv, &CsvSettings::KEYS, &formats)?;
-        self.check_unused(Format::Json, &["layout"], &formats)
+        Ok(self.check_unused(Format::Json, &["layout"], &formats)?)
     }
 
     fn would_read(&self, file: &Path) -> bool {

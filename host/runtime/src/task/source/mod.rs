@@ -1,6 +1,7 @@
 //! One step of a source's subtask: choose a split, read it, give its records their time.
 
 mod pacing;
+mod roster;
 mod splits;
 mod stamp;
 
@@ -9,15 +10,17 @@ use std::time::{Duration, Instant};
 
 use pacing::{Drift, Standings, Throttle};
 use rillgate_checkpoint::Valve;
-use rillgate_connectors::{Needs, Read};
+use rillgate_connectors::{Discovered, Needs, Read};
 use rillgate_model::time::END_OF_TIME;
 use rillgate_model::{Failure, Records};
+use roster::Inbox;
+pub(crate) use roster::Roster;
 use splits::Splits;
 pub(crate) use stamp::Stamper;
 
 use super::consumer::Announced;
 use super::stage::Stage;
-use super::{Context, Parsed, Step};
+use super::{Context, Message, Parsed, Step};
 use crate::program::LoadedSource;
 use crate::snapshot::StoredSplit;
 
@@ -29,28 +32,33 @@ pub(crate) struct SourcePlan {
     needs: Needs,
     throttle: Option<Arc<Throttle>>,
     standings: Arc<Standings>,
+    /// Only if splits may come while it runs.
+    inbox: Option<Arc<Inbox>>,
 }
 
 impl SourcePlan {
-    /// One plan per share of a source's splits.
+    /// One plan per share of a source's splits, and their roster if more may come.
     pub(crate) fn for_shares(
         source: &LoadedSource,
         needs: &Needs,
         shares: Vec<Vec<StoredSplit>>,
-    ) -> Vec<Self> {
+    ) -> (Vec<Self>, Option<Roster>) {
         let throttle = source.settings.rate.map(|rate| Arc::new(Throttle::new(rate)));
         let standings = Arc::new(Standings::new(shares.len()));
-        let plan = |splits| Self {
+        let discovers = source.connector.discovery_interval().is_some();
+        let roster = discovers.then(|| Roster::new(&shares, source.watermark_moves()));
+        let plan = |(subtask, splits): (usize, _)| Self {
+            inbox: roster.as_ref().map(|roster| roster.inboxes[subtask].clone()),
             splits,
             needs: needs.clone(),
             throttle: throttle.clone(),
             standings: standings.clone(),
         };
-        shares.into_iter().map(plan).collect()
+        (shares.into_iter().enumerate().map(plan).collect(), roster)
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.splits.is_empty()
+    pub(crate) fn stays_empty(&self) -> bool {
+        self.splits.is_empty() && self.inbox.is_none()
     }
 }
 
@@ -65,6 +73,7 @@ pub(super) struct Reader<'a> {
     throttle: Option<Arc<Throttle>>,
     drift: Drift,
     progress_due: Instant,
+    inbox: Option<Arc<Inbox>>,
 }
 
 impl<'a> Reader<'a> {
@@ -76,6 +85,9 @@ impl<'a> Reader<'a> {
         head: &mut Stage,
     ) -> Self {
         let mut valve = Valve::new(plan.splits.len());
+        if plan.inbox.is_some() {
+            valve = valve.endless();
+        }
         for (index, split) in plan.splits.iter().enumerate() {
             valve.advance(index, split.watermark);
         }
@@ -89,6 +101,7 @@ impl<'a> Reader<'a> {
             throttle: plan.throttle,
             drift: Drift::new(plan.standings, subtask),
             progress_due: Instant::now(),
+            inbox: plan.inbox,
         }
     }
 
@@ -99,7 +112,10 @@ impl<'a> Reader<'a> {
 
     pub(super) fn step(&mut self, head: &mut Stage, most: usize) -> Result<Step, Failure> {
         let now = Instant::now();
-        let ended = self.splits.have_ended() || self.context.is_draining();
+        for news in self.inbox.as_deref().map(Inbox::take).unwrap_or_default() {
+            self.take_in(news);
+        }
+        let ended = self.splits.have_ended() && self.inbox.is_none() || self.context.is_draining();
         if ended || now >= self.progress_due {
             self.progress_due = now + PROGRESS_INTERVAL;
             let progress = self.splits.progress();
@@ -114,11 +130,17 @@ impl<'a> Reader<'a> {
             return Ok(Step::Ended);
         }
         self.announce(head);
+        if self.context.backlog.is_news() {
+            self.context.report(Message::Backlogged);
+        }
+        if self.context.backlog.pauses_sources() {
+            return Ok(Step::Blocked);
+        }
         let throttled = self.throttle.as_ref().and_then(|throttle| throttle.delay(now));
         if let Some(delay) = throttled.or_else(|| self.drift.delay()) {
             return Ok(Step::Wait(delay));
         }
-        let Some(split) = self.splits.next(now) else { return Ok(Step::Wait(splits::REST)) };
+        let Some(split) = self.splits.next(now) else { return Ok(Step::Wait(self.splits.rest())) };
         let most = self.throttle.as_ref().map_or(most, |throttle| most.min(throttle.portion()));
 
         let count =
@@ -133,6 +155,11 @@ impl<'a> Reader<'a> {
                     }
                     0
                 }
+                Read::Delayed => 0,
+                Read::End if self.inbox.is_some() => {
+                    self.valve.set_idle(split);
+                    0
+                }
                 Read::End => {
                     self.valve.advance(split, END_OF_TIME);
                     0
@@ -143,6 +170,16 @@ impl<'a> Reader<'a> {
         self.throttle.iter().for_each(|throttle| throttle.spend(count, now));
         self.drift.note(count, self.valve.watermark());
         Ok(Step::Worked(count))
+    }
+
+    fn take_in(&mut self, Discovered { splits, gone }: Discovered) {
+        for index in gone.iter().filter_map(|id| self.splits.forget(id)) {
+            self.valve.advance(index, END_OF_TIME);
+        }
+        for split in splits {
+            let index = self.splits.admit(split);
+            self.valve.reopen(index, self.splits.watermark(index));
+        }
     }
 
     /// Sends the sound ones of `records` and rejects the others. Returns how many there were.

@@ -6,20 +6,21 @@
 //! The order in which splits interleave decides what is late. So where that can happen, bounded
 //! splits change over at fixed records, which depend on neither batch sizes nor restores.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use rillgate_connectors::{Needs, Progress, Read, Source, Split, SplitReader};
 use rillgate_model::Failure;
+use rillgate_model::time::NO_TIME;
 
 use crate::program::LoadedSource;
 use crate::snapshot::StoredSplit;
 
 /// How long a split that had nothing to read is left alone.
-pub(super) const REST: Duration = Duration::from_millis(10);
+const REST: Duration = Duration::from_millis(10);
 
-/// Each open reader holds a file and a buffer.
-const MAX_OPEN_READERS: usize = 64;
+/// How long a subtask with no split to read sleeps, unless it gets one.
+const LONG_REST: Duration = Duration::from_secs(1);
 
 /// A turn is about an eighth of what its split has read, within these bounds.
 const SHORTEST_TURN: u64 = 64;
@@ -29,6 +30,9 @@ pub(super) struct Splits<'a> {
     source: &'a dyn Source,
     needs: Needs,
     slots: Vec<Slot>,
+    /// The slots that are in use.
+    by_id: HashMap<String, usize>,
+    vacant: Vec<usize>,
     has_fixed_turns: bool,
     /// The splits whose turn is not over.
     unfinished: VecDeque<usize>,
@@ -108,6 +112,8 @@ impl<'a> Splits<'a> {
         Self {
             source,
             needs,
+            by_id: slots.iter().map(|slot| slot.split.id.clone()).zip(0..).collect(),
+            vacant: Vec::new(),
             slots,
             has_fixed_turns,
             unfinished,
@@ -122,6 +128,33 @@ impl<'a> Splits<'a> {
     pub(super) fn have_ended(&self) -> bool {
         let waiting = self.unfinished.len() + self.ready.len() + self.resting.len();
         waiting == 0 && self.current.is_none()
+    }
+
+    /// Takes a new split, or one that had ended and goes on. Returns its number.
+    pub(super) fn admit(&mut self, split: Split) -> usize {
+        let known = self.by_id.get(&split.id).copied();
+        let (watermark, records) = known
+            .map_or((NO_TIME, 0), |index| (self.slots[index].watermark, self.slots[index].records));
+        let index = known.or_else(|| self.vacant.pop()).unwrap_or(self.slots.len());
+        self.by_id.insert(split.id.clone(), index);
+        let progress = self.source.progress(&split);
+        let slot = Slot { split, reader: None, progress, watermark, records, silent_since: None };
+        match self.slots.get_mut(index) {
+            Some(old) => *old = slot,
+            None => self.slots.push(slot),
+        }
+        self.ready.insert((watermark, self.turn, index));
+        index
+    }
+
+    /// Drops a split that has ended, and returns the number that it had.
+    pub(super) fn forget(&mut self, id: &str) -> Option<usize> {
+        self.by_id.remove(id).inspect(|&index| self.vacant.push(index))
+    }
+
+    /// How long to wait when no split is ready.
+    pub(super) fn rest(&self) -> Duration {
+        if self.resting.is_empty() { LONG_REST } else { REST }
     }
 
     /// The split to read now, unless all are resting. [`Self::read`] must follow.
@@ -165,6 +198,10 @@ impl<'a> Splits<'a> {
                 slot.silent_since.get_or_insert(now);
                 self.resting.push_back((now + REST, index));
             }
+            Read::Delayed => {
+                slot.silent_since = None;
+                self.resting.push_back((now + REST, index));
+            }
             Read::End => self.close(index),
         }
         Ok(read)
@@ -188,19 +225,19 @@ impl<'a> Splits<'a> {
     }
 
     pub(super) fn positions(&self) -> Vec<StoredSplit> {
-        let stored = self.slots.iter().map(|slot| {
+        let stored = self.in_use().map(|slot| {
             let Split { id, position } = slot.current();
             StoredSplit { id, position, watermark: slot.watermark, records: slot.records }
         });
         stored.collect()
     }
 
-    /// Of all splits together, unless one has no end.
+    /// Of all splits together, if that is known of each.
     pub(super) fn progress(&mut self) -> Option<Progress> {
         for &index in &self.open {
             self.slots[index].progress = self.source.progress(&self.slots[index].current());
         }
-        self.slots.iter().try_fold(Progress { done: 0, total: 0 }, |sum, slot| {
+        self.in_use().try_fold(Progress { done: 0, total: 0 }, |sum, slot| {
             let Progress { done, total } = slot.progress?;
             Some(Progress {
                 done: sum.done.saturating_add(done),
@@ -209,8 +246,15 @@ impl<'a> Splits<'a> {
         })
     }
 
+    fn in_use(&self) -> impl Iterator<Item = &Slot> {
+        let is_listed = |(index, slot): &(usize, &Slot)| {
+            self.vacant.is_empty() || self.by_id.get(&slot.split.id) == Some(index)
+        };
+        self.slots.iter().enumerate().filter(is_listed).map(|(_, slot)| slot)
+    }
+
     fn open(&mut self, index: usize) -> Result<Box<dyn SplitReader>, Failure> {
-        if self.open.len() == MAX_OPEN_READERS {
+        if self.open.len() >= self.source.max_open_readers() {
             self.close(self.open[0]);
         }
         self.open.push_back(index);
