@@ -3,6 +3,10 @@
 #![allow(clippy::unwrap_used, reason = "a panic in a helper fails its test, as it should")]
 
 mod engine;
+mod file_sink;
+mod file_source;
+mod http_source;
+mod kafka;
 mod languages;
 mod recovery;
 mod server;

@@ -37,7 +37,7 @@ pub fn sink(
 }
 
 /// Output from between two barriers that waits to be committed.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Commit {
     /// What its sink needs to know of it.
     pub note: Value,

@@ -23,6 +23,12 @@ pub struct Spool {
     bytes: u64,
 }
 
+impl PartialEq for Spool {
+    fn eq(&self, other: &Self) -> bool {
+        self.path() == other.path()
+    }
+}
+
 impl Spool {
     /// Takes over a file that a snapshot held, whose entries have so many `bytes`.
     pub fn restored(file: TempPath, bytes: u64) -> Self {

@@ -2,13 +2,6 @@
 
 #![allow(clippy::unwrap_used)]
 
-mod changed_files;
-mod csv_cells;
-mod csv_layouts;
-mod file_sink;
-mod generator;
-mod json_and_lines;
-mod paths;
-mod properties;
-mod sink_recovery;
+mod sink;
+mod source;
 mod support;

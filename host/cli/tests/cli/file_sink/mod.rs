@@ -1,0 +1,1 @@
+//! The file sink, as whole jobs use it.

@@ -1,0 +1,1 @@
+//! The file source, as whole jobs use it.

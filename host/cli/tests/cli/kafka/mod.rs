@@ -1,0 +1,1 @@
+//! The Kafka source and sink, on a real broker.

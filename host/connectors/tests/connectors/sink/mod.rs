@@ -1,0 +1,4 @@
+//! The file sink.
+
+mod files;
+mod recovery;
