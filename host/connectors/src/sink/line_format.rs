@@ -3,8 +3,10 @@
 use memchr::memchr2;
 use rillgate_model::settings::{JobError, Table};
 use rillgate_model::{Records, Reject, fields};
+use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(super) enum LineFormat {
     Json,
     Plain,
@@ -33,7 +35,7 @@ impl LineFormat {
     }
 
     #[inline]
-    fn write_one(self, value: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
+    pub(super) fn write_one(self, value: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
         if self == Self::Json {
             fields::validate(value).map_err(|cause| {
                 format!("{cause}; to write plain text, set the sink's `format` to \"lines\"")

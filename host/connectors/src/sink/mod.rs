@@ -5,10 +5,12 @@
 //! crash, the restored snapshot's pending commits are committed again.
 
 mod discard;
+mod encode;
 mod file;
 mod line_format;
 mod spool;
 mod stdout;
+mod table;
 
 use std::path::PathBuf;
 

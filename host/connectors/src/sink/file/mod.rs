@@ -1,35 +1,34 @@
 //! The file sink.
 //!
-//! Each subtask writes one part between two barriers. Exactly-once, the part is hidden until a
-//! commit renames it. At-least-once, it has its name from the start.
+//! Plain lines for one folder are written [`direct`]ly. All other output is [`spooled`] into the
+//! checkpoints, and becomes files when it is committed. A snapshot may hold either kind whatever
+//! the settings are now, as a job can be edited between two runs.
 
-mod folder;
+mod direct;
 mod part;
-mod receipts;
-mod writer;
+mod partition;
+mod settings;
+mod spooled;
 
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use rillgate_model::Failure;
 use rillgate_model::job::Node;
-use rillgate_model::settings::{JobError, Spot};
+use rillgate_model::settings::JobError;
+use serde::de::DeserializeOwned;
 
-use self::folder::{Fate, Folder};
-use self::part::{Hidden, Part, Pending};
-use self::writer::PartWriter;
-use super::line_format::LineFormat;
+use self::direct::{Direct, Folder, PartWriter};
+use self::part::Part;
+use self::settings::Settings;
+use self::spooled::{Publisher, SpoolWriter, Waiting};
 use super::{Commit, Seat, Sink, SinkWriter};
 use crate::{Confinement, Unfit};
 
 struct FileSink {
-    path: PathBuf,
+    settings: Settings,
     within: Confinement,
-    spot: Spot,
-    format: LineFormat,
-    at_least_once: bool,
-    /// Whether a restored job goes on without output that has vanished.
-    allow_missing: bool,
+    publisher: Publisher,
 }
 
 pub(super) fn sink(
@@ -37,87 +36,34 @@ pub(super) fn sink(
     text_input: bool,
     within: &Confinement,
 ) -> Result<Box<dyn Sink>, JobError> {
-    let table = node.connector_settings(&["path", "format", "delivery", "on_missing"])?;
-    let path = table.required("path")?;
-    if path.text()?.contains("://") {
-        return Err(path.error("a file sink writes to a local folder only"));
-    }
-    within.check_tree(&path.path()?).map_err(|failure| path.error(failure.to_string()))?;
-    let is_second =
-        |key, first, second| table.read(key, |word| word.choice(&[(first, false), (second, true)]));
-    Ok(Box::new(FileSink {
-        path: path.path()?,
-        within: within.clone(),
-        spot: path.spot().clone(),
-        format: LineFormat::read(table, text_input)?,
-        at_least_once: is_second("delivery", "exactly-once", "at-least-once")?.unwrap_or(false),
-        allow_missing: is_second("on_missing", "fail", "warn")?.unwrap_or(false),
-    }))
+    let settings = Settings::read(node, text_input, within)?;
+    let publisher = Publisher::new(&settings.place, within);
+    Ok(Box::new(FileSink { settings, within: within.clone(), publisher }))
 }
 
 impl FileSink {
-    fn first_part(&self, owner: &str, attempt: u64, subtask: usize) -> Part {
-        let extension = self.format.extension().to_owned();
-        Part { owner: owner.to_owned(), attempt, subtask, sequence: 0, extension }
-    }
-
-    /// The folder that holds or held the file of a pending commit, and its fate there.
-    fn locate<'a>(&'a self, pending: &'a Pending) -> Result<(Folder<'a>, Fate), Failure> {
-        match Folder(&self.path).fate(pending)? {
-            Fate::Unknown => {
-                self.within.check(&pending.written_in)?;
-                let former = Folder(&pending.written_in);
-                Ok((former, former.fate(pending)?))
-            }
-            fate => Ok((Folder(&self.path), fate)),
-        }
-    }
-
-    fn explain_missing(&self, pending: &Pending) -> String {
-        format!(
-            "{} is missing, with {} bytes of output, and nothing shows that it was ever published",
-            self.path.join(pending.file.hidden(Hidden::Pending)).display(),
-            pending.size
-        )
+    fn direct<'a>(&'a self, path: &'a Path) -> Direct<'a> {
+        Direct { path, within: &self.within }
     }
 
     fn commit_all(&self, pending: &[Commit], allow_missing: bool) -> Result<(), Failure> {
-        self.within.check(&self.path)?;
-        let here = Folder(&self.path);
-        let mut parts = Vec::new();
-        for pending in pending {
-            let pending = Pending::decode(&pending.note)?;
-            if pending.visible {
-                here.remove(&pending.file.hidden(Hidden::Open))?;
-                continue;
-            }
-            match self.locate(&pending)? {
-                (folder, Fate::Hidden) if folder.0 != here.0 => {
-                    folder.publish(std::slice::from_ref(&pending.file))?;
-                }
-                (_, Fate::Hidden) if !parts.contains(&pending.file) => parts.push(pending.file),
-                (_, Fate::Hidden | Fate::Published) => {}
-                (_, Fate::Unknown) if allow_missing => {
-                    tracing::warn!("{}", self.explain_missing(&pending));
-                }
-                (_, Fate::Unknown) => {
-                    return Err(Failure::permanent(format!(
-                        "{}; put the folder's files back, start again with --fresh, or set the \
-                         sink's `on_missing` to \"warn\" to go on without it",
-                        self.explain_missing(&pending)
-                    )));
-                }
-            }
+        let (parts, spools) = sort(pending)?;
+        if let Some(first) = parts.first() {
+            let folder = self.settings.folder().unwrap_or(&first.written_in);
+            self.direct(folder).commit(&parts, allow_missing)?;
         }
-        here.publish(&parts)
+        self.publisher.publish(&spools, allow_missing)
     }
 }
 
 impl Sink for FileSink {
     fn check(&self) -> Result<(), Unfit> {
-        match self.path.ancestors().find(|path| path.exists()) {
+        let Some(folder) = self.settings.folder() else {
+            return Ok(self.publisher.target().has_output().map(drop)?);
+        };
+        match folder.ancestors().find(|path| path.exists()) {
             Some(path) if !path.is_dir() => {
-                let error = self.spot.error(format!("{} is not a folder", path.display()));
+                let error = self.settings.spot.error(format!("{} is not a folder", path.display()));
                 Err(error
                     .help("a file sink writes several files, into the folder that `path` names")
                     .into())
@@ -127,43 +73,48 @@ impl Sink for FileSink {
     }
 
     fn typical_file(&self) -> Option<PathBuf> {
-        Some(self.path.join(self.first_part("0", 0, 0).to_string()))
+        let Settings { partitioning, recipe, .. } = &self.settings;
+        let extension = recipe.format.extension();
+        let part = Part { owner: "0".into(), attempt: 0, subtask: 0, sequence: 0, extension };
+        Some(self.settings.folder()?.join(format!("{}{part}", partitioning.typical_path())))
     }
 
     fn has_output(&self) -> bool {
-        let mut entries = fs::read_dir(&self.path).into_iter().flatten().flatten();
-        entries.any(|entry| entry.file_name().to_str().and_then(Part::parse).is_some())
+        self.publisher.target().has_output().unwrap_or(false)
     }
 
     fn recover(&self, owner: &str, attempt: u64, pending: &[Commit]) -> Result<(), Failure> {
-        let folder = Folder(&self.path);
-        self.within.check_tree(&self.path)?;
-        folder.create()?;
-        self.commit_all(pending, self.allow_missing)?;
-        folder.clear_leftovers(owner, attempt)?;
-        // The last attempt may have died between a rename and its sync.
-        folder.sync()
+        if let Some(folder) = self.settings.folder() {
+            self.within.check_tree(folder)?;
+            Folder(folder).create()?;
+        }
+        self.commit_all(pending, self.settings.allow_missing)?;
+        self.publisher.clear_leftovers(owner, attempt)?;
+        let clear = |folder| self.direct(folder).clear_leftovers(owner, attempt);
+        self.settings.folder().map_or(Ok(()), clear)
     }
 
     fn writer(&self, seat: Seat) -> Result<Box<dyn SinkWriter>, Failure> {
-        let first = self.first_part(seat.owner, seat.attempt, seat.subtask);
-        Ok(Box::new(PartWriter::new(self.path.clone(), self.format, self.at_least_once, first)))
+        let Settings { partitioning, recipe, at_least_once, .. } = &self.settings;
+        let first = Part::first(&seat, &recipe.format.extension());
+        Ok(match self.settings.direct() {
+            Some((folder, lines)) => {
+                Box::new(PartWriter::new(folder.to_owned(), lines, *at_least_once, first))
+            }
+            None => Box::new(SpoolWriter::new(seat.spooler, first, recipe, partitioning)),
+        })
     }
 
     fn make_durable(&self, pending: &[Commit]) -> Result<(), Failure> {
-        let folder = Folder(&self.path);
-        for pending in pending {
-            let pending = Pending::decode(&pending.note)?;
-            if pending.visible {
-                folder.sync_file(&pending.file.to_string())?;
-            } else if self.locate(&pending)?.1 == Fate::Unknown {
-                // No checkpoint covers it yet, so a restart writes it again.
-                return Err(Failure::transient(self.explain_missing(&pending)));
-            } else {
-                folder.sync_file(&pending.file.hidden(Hidden::Pending))?;
-            }
-        }
-        if pending.is_empty() { Ok(()) } else { folder.sync() }
+        let (parts, spools) = sort(pending)?;
+        self.publisher.announce(&spools)?;
+        self.settings.folder().map_or(Ok(()), |folder| self.direct(folder).make_durable(&parts))
+    }
+
+    fn is_due(&self, pending: &[Commit]) -> bool {
+        // The commit reports what cannot be read.
+        let is_due = |roll: spooled::Roll| sort(pending).map_or(true, |(_, all)| roll.is_due(&all));
+        self.settings.roll.is_none_or(is_due)
     }
 
     fn commit(&self, pending: &[Commit]) -> Result<(), Failure> {
@@ -171,6 +122,42 @@ impl Sink for FileSink {
     }
 }
 
+/// Reads pending commits, and parts the two kinds.
+fn sort(pending: &[Commit]) -> Result<(Vec<direct::Pending>, Vec<Waiting<'_>>), Failure> {
+    let (mut parts, mut spools) = (Vec::new(), Vec::new());
+    for commit in pending {
+        match &commit.spool {
+            None => parts.push(decode(&commit.note)?),
+            Some(spool) => spools.push(Waiting { note: decode(&commit.note)?, spool }),
+        }
+    }
+    Ok((parts, spools))
+}
+
+fn decode<T: DeserializeOwned>(note: &serde_json::Value) -> Result<T, Failure> {
+    T::deserialize(note).map_err(foreign)
+}
+
+fn foreign(why: impl std::fmt::Display) -> Failure {
+    Failure::permanent(format!(
+        "a stored pending commit is not one of a file sink ({why}); give the sink a new name"
+    ))
+}
+
+fn refuse_missing(what: &str) -> Failure {
+    Failure::permanent(format!(
+        "{what}; put the folder's files back, start again with --fresh, or set the sink's \
+         `on_missing` to \"warn\" to go on without it"
+    ))
+}
+
 fn cannot<'a>(verb: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Failure + 'a {
     move |error| Failure::io(format_args!("cannot {verb} {}", path.display()), &error)
+}
+
+fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
 }

@@ -1,10 +1,10 @@
-//! The names of output files, and what a snapshot remembers of one.
+//! The names of output files.
 
 use std::fmt;
-use std::path::PathBuf;
 
-use rillgate_model::Failure;
 use serde::{Deserialize, Serialize};
+
+use crate::Seat;
 
 /// The output of one subtask between two barriers. Its text form is its published name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,11 @@ pub(super) struct Part {
 }
 
 impl Part {
+    pub(super) fn first(seat: &Seat, extension: &str) -> Self {
+        let Seat { owner, attempt, subtask, .. } = *seat;
+        Self { owner: owner.into(), attempt, subtask, sequence: 0, extension: extension.into() }
+    }
+
     pub(super) fn parse(name: &str) -> Option<Self> {
         let (stem, extension) = name.strip_prefix("part-")?.split_once('.')?;
         // From the right, as an owner may hold `-` and digits.
@@ -78,28 +83,5 @@ impl TryFrom<String> for Part {
 
     fn try_from(name: String) -> Result<Self, String> {
         Self::parse(&name).ok_or_else(|| format!("`{name}` is not the name of an output file"))
-    }
-}
-
-/// A pending commit.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Pending {
-    /// Relative to the sink's `path`, so that it is found after a move.
-    pub(super) file: Part,
-    pub(super) size: u64,
-    /// Whether it was written at-least-once, under its published name.
-    pub(super) visible: bool,
-    /// Where to look if the sink's `path` has been changed.
-    pub(super) written_in: PathBuf,
-}
-
-impl Pending {
-    pub(super) fn decode(value: &serde_json::Value) -> Result<Self, Failure> {
-        Self::deserialize(value).map_err(|error| {
-            Failure::permanent(format!(
-                "a stored pending commit is not one of a file sink ({error}); give the sink a \
-                 new name"
-            ))
-        })
     }
 }

@@ -6,15 +6,16 @@ use std::path::PathBuf;
 
 use rillgate_model::{Failure, Records, Reject};
 
-use super::cannot;
+use super::Pending;
 use super::folder::cut_half_line;
-use super::part::{Hidden, Part, Pending};
+use crate::sink::file::cannot;
+use crate::sink::file::part::{Hidden, Part};
 use crate::sink::line_format::LineFormat;
 use crate::{Commit, SinkWriter};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
-pub(super) struct PartWriter {
+pub(in crate::sink::file) struct PartWriter {
     folder: PathBuf,
     format: LineFormat,
     visible: bool,
@@ -26,7 +27,7 @@ pub(super) struct PartWriter {
 }
 
 impl PartWriter {
-    pub(super) fn new(folder: PathBuf, format: LineFormat, visible: bool, part: Part) -> Self {
+    pub(in crate::sink::file) fn new(folder: PathBuf, format: LineFormat, visible: bool, part: Part) -> Self {
         Self { folder, format, visible, part, lines: Vec::new(), file: None, size: 0 }
     }
 

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 
 use rillgate_model::Failure;
 
-use super::cannot;
-use super::part::Part;
+use crate::sink::file::cannot;
+use crate::sink::file::part::Part;
 
 /// The writers of older attempts are forgotten.
 const MAX_WRITERS: usize = 4096;

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use rillgate_model::Failure;
 
-use super::cannot;
-use super::part::{Hidden, Part, Pending};
+use super::Pending;
 use super::receipts::Receipts;
+use crate::sink::file::part::{Hidden, Part};
+use crate::sink::file::{cannot, if_found};
 
 /// How much of a file is searched at a time for its last line break.
 const TAIL_BYTES: u64 = 64 << 10;
@@ -24,16 +25,16 @@ pub(super) enum Fate {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Folder<'a>(pub(super) &'a Path);
+pub(crate) struct Folder<'a>(pub(crate) &'a Path);
 
 impl Folder<'_> {
-    pub(super) fn create(self) -> Result<(), Failure> {
+    pub(crate) fn create(self) -> Result<(), Failure> {
         let missing = self.0.ancestors().take_while(|folder| !folder.exists()).count();
         fs::create_dir_all(self.0).map_err(cannot("create the folder", self.0))?;
         self.0.ancestors().skip(1).take(missing).try_for_each(|parent| Folder(parent).sync())
     }
 
-    pub(super) fn sync(self) -> Result<(), Failure> {
+    pub(crate) fn sync(self) -> Result<(), Failure> {
         let folder = File::open(Path::new(".").join(self.0));
         folder.and_then(|folder| folder.sync_all()).map_err(cannot("sync", self.0))
     }
@@ -45,7 +46,7 @@ impl Folder<'_> {
         if_found(synced).map(drop).map_err(cannot("sync", &path))
     }
 
-    pub(super) fn remove(self, name: &str) -> Result<(), Failure> {
+    pub(crate) fn remove(self, name: &str) -> Result<(), Failure> {
         let path = self.0.join(name);
         if_found(fs::remove_file(&path)).map(drop).map_err(cannot("remove", &path))
     }
@@ -148,11 +149,4 @@ pub(super) fn cut_half_line(path: &Path) -> io::Result<()> {
         end = start;
     }
     fs::remove_file(path)
-}
-
-fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        result => result.map(Some),
-    }
 }
