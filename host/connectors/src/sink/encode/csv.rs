@@ -1,4 +1,6 @@
 //! CSV in which no text turns into a formula when a spreadsheet opens it.
+//!
+//! The `csv` crate quotes by what a cell holds, and here it matters whether that was text.
 
 use std::io;
 

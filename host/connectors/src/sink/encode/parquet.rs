@@ -24,6 +24,9 @@ use crate::sink::table::{Cell, Json, Members, Type};
 const BATCH_ROWS: usize = 1024;
 const BATCH_BYTES: usize = 4 << 20;
 
+/// What a cell takes in a batch, even if its record leaves it out.
+const CELL_BYTES: usize = 8;
+
 /// A row group is held in memory until it is whole.
 const ROW_GROUP_BYTES: usize = 64 << 20;
 
@@ -48,7 +51,7 @@ impl Codec {
 pub(super) struct ParquetFile<'a> {
     writer: ArrowWriter<File>,
     schema: &'a Members<Type>,
-    /// The rows that the writer has yet to get, and the size of their records.
+    /// The rows that the writer has yet to get, and about their size.
     rows: StructBuilder,
     bytes: usize,
 }
@@ -78,9 +81,8 @@ impl<'a> ParquetFile<'a> {
 impl Encoder for ParquetFile<'_> {
     fn push(&mut self, record: &[u8]) -> io::Result<()> {
         let row = Json::of_valid(record);
-        row.and_then(|row| append_object(&mut self.rows, self.schema, Some(row)))
-            .map_err(io::Error::other)?;
-        self.bytes += record.len();
+        let cells = row.and_then(|row| append_object(&mut self.rows, self.schema, Some(row)));
+        self.bytes += record.len() + CELL_BYTES * cells.map_err(io::Error::other)?;
         if self.rows.len() < BATCH_ROWS && self.bytes < BATCH_BYTES {
             return Ok(());
         }
@@ -112,9 +114,11 @@ fn arrow_type(column: &Type) -> DataType {
     }
 }
 
-fn append(to: &mut dyn ArrayBuilder, column: &Type, json: Json) -> Result<(), String> {
+/// Returns the number of cells that it took, as do the two below.
+fn append(to: &mut dyn ArrayBuilder, column: &Type, json: Json) -> Result<usize, String> {
+    let mut cells = 1;
     match Cell::of(json, column)? {
-        Cell::Null => append_null(to, column)?,
+        Cell::Null => return append_null(to, column),
         Cell::Bool(value) => as_a::<BooleanBuilder>(to)?.append_value(value),
         Cell::Int(value) => as_a::<Int64Builder>(to)?.append_value(value),
         Cell::Uint(value) => as_a::<UInt64Builder>(to)?.append_value(value),
@@ -125,15 +129,15 @@ fn append(to: &mut dyn ArrayBuilder, column: &Type, json: Json) -> Result<(), St
         Cell::Timestamp(value) => as_a::<TimestampMicrosecondBuilder>(to)?.append_value(value),
         Cell::List(item) => {
             let list = as_a::<Items>(to)?;
-            json.each_item(|value| append(list.values().as_mut(), item, value))?;
+            json.each_item(|value| append(list.values().as_mut(), item, value).map(|n| cells += n))?;
             list.append(true);
         }
-        Cell::Object(members) => append_object(as_a(to)?, members, Some(json))?,
+        Cell::Object(members) => return append_object(as_a(to)?, members, Some(json)),
     }
-    Ok(())
+    Ok(cells)
 }
 
-fn append_null(to: &mut dyn ArrayBuilder, column: &Type) -> Result<(), String> {
+fn append_null(to: &mut dyn ArrayBuilder, column: &Type) -> Result<usize, String> {
     match column {
         Type::Null => as_a::<NullBuilder>(to)?.append_null(),
         Type::Bool => as_a::<BooleanBuilder>(to)?.append_null(),
@@ -145,23 +149,23 @@ fn append_null(to: &mut dyn ArrayBuilder, column: &Type) -> Result<(), String> {
         Type::Date => as_a::<Date32Builder>(to)?.append_null(),
         Type::Timestamp => as_a::<TimestampMicrosecondBuilder>(to)?.append_null(),
         Type::List(_) => as_a::<Items>(to)?.append_null(),
-        Type::Object(members) => append_object(as_a(to)?, members, None)?,
+        Type::Object(members) => return append_object(as_a(to)?, members, None),
     }
-    Ok(())
+    Ok(1)
 }
 
 fn append_object(
     to: &mut StructBuilder,
     members: &Members<Type>,
     object: Option<Json>,
-) -> Result<(), String> {
+) -> Result<usize, String> {
     let values = object.map(|object| members.pick(object)).transpose()?.unwrap_or_default();
-    let mut values = values.into_iter();
+    let (mut values, mut cells) = (values.into_iter(), 0);
     for (builder, (_, member)) in to.field_builders_mut().iter_mut().zip(members.iter()) {
-        append(builder.as_mut(), member, values.next().unwrap_or(Json::NULL))?;
+        cells += append(builder.as_mut(), member, values.next().unwrap_or(Json::NULL))?;
     }
     to.append(object.is_some());
-    Ok(())
+    Ok(cells)
 }
 
 fn as_a<B: ArrayBuilder>(builder: &mut dyn ArrayBuilder) -> Result<&mut B, String> {

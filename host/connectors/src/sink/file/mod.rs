@@ -59,7 +59,7 @@ impl FileSink {
 impl Sink for FileSink {
     fn check(&self) -> Result<(), Unfit> {
         let Some(folder) = self.settings.folder() else {
-            return Ok(self.publisher.target().has_output().map(drop)?);
+            return Ok(self.publisher.target().has_receipts().map(drop)?);
         };
         match folder.ancestors().find(|path| path.exists()) {
             Some(path) if !path.is_dir() => {
@@ -84,9 +84,10 @@ impl Sink for FileSink {
     }
 
     fn recover(&self, owner: &str, attempt: u64, pending: &[Commit]) -> Result<(), Failure> {
-        if let Some(folder) = self.settings.folder() {
-            self.within.check_tree(folder)?;
-            Folder(folder).create()?;
+        match self.settings.folder() {
+            Some(folder) => self.within.check_tree(folder).and_then(|()| Folder(folder).create())?,
+            // While the store is down the job waits here, and does not seem to run.
+            None => self.publisher.target().has_receipts().map(drop)?,
         }
         self.commit_all(pending, self.settings.allow_missing)?;
         self.publisher.clear_leftovers(owner, attempt)?;
@@ -119,6 +120,10 @@ impl Sink for FileSink {
 
     fn commit(&self, pending: &[Commit]) -> Result<(), Failure> {
         self.commit_all(pending, false)
+    }
+
+    fn rest(&self) {
+        self.publisher.rest();
     }
 }
 

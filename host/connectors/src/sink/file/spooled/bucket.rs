@@ -76,6 +76,10 @@ impl Target for BucketTarget {
         Ok(objects.iter().any(is_part))
     }
 
+    fn has_receipts(&self) -> Result<bool, Failure> {
+        self.ask("list", OWN_FOLDER, |bucket, key| Ok(!bucket.list(key, 1)?.is_empty()))
+    }
+
     fn draft(&self, _: &str, scratch: &Path) -> Result<NamedTempFile, Failure> {
         NamedTempFile::with_prefix_in("draft-", scratch).map_err(cannot("write a file in", scratch))
     }

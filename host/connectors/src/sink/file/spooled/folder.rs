@@ -9,6 +9,7 @@ use rillgate_model::Failure;
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::receipt::Receipt;
 use super::target::{OWN_FOLDER, Target};
 use crate::Confinement;
 use crate::sink::file::direct::Folder;
@@ -31,6 +32,13 @@ impl FolderTarget {
     fn own(&self, name: &str) -> Result<PathBuf, Failure> {
         let path = self.path.join(OWN_FOLDER).join(name);
         self.within.check(&path).map(|()| path)
+    }
+
+    fn own_names(&self) -> Result<Vec<String>, Failure> {
+        let folder = self.own("")?;
+        let entries = if_found(fs::read_dir(&folder)).map_err(cannot("read", &folder))?;
+        let names = entries.into_iter().flatten().flatten().map(|entry| entry.file_name());
+        Ok(names.filter_map(|name| name.into_string().ok()).collect())
     }
 
     fn hidden(&self, stem: &str, path: &str) -> Result<PathBuf, Failure> {
@@ -59,6 +67,10 @@ impl Target for FolderTarget {
 
     fn has_output(&self) -> Result<bool, Failure> {
         Ok(holds_a_part(&self.path))
+    }
+
+    fn has_receipts(&self) -> Result<bool, Failure> {
+        Ok(self.own_names()?.iter().any(|name| name.ends_with(Receipt::ENDING)))
     }
 
     fn draft(&self, stem: &str, _: &Path) -> Result<NamedTempFile, Failure> {
@@ -95,12 +107,10 @@ impl Target for FolderTarget {
 
     fn leftovers(&self) -> Result<Vec<(String, PathBuf)>, Failure> {
         let folder = self.own("")?;
-        let entries = if_found(fs::read_dir(&folder)).map_err(cannot("read", &folder))?;
-        let leftover = |entry: fs::DirEntry| {
-            let name = entry.file_name().into_string().ok()?;
-            Some((name.strip_suffix(PENDING)?.split_once('.')?.0.to_owned(), entry.path()))
+        let leftover = |name: &String| {
+            Some((name.strip_suffix(PENDING)?.split_once('.')?.0.to_owned(), folder.join(name)))
         };
-        Ok(entries.into_iter().flatten().flatten().filter_map(leftover).collect())
+        Ok(self.own_names()?.iter().filter_map(leftover).collect())
     }
 }
 

@@ -48,6 +48,11 @@ impl Publisher {
         Ok(())
     }
 
+    /// Forgets the running attempt.
+    pub(crate) fn rest(&self) {
+        self.running.lock().take();
+    }
+
     pub(crate) fn publish(&self, waiting: &[Waiting], allow_missing: bool) -> Result<(), Failure> {
         let same_attempt = |a: &Waiting, b: &Waiting| stem_of(&a.note.part) == stem_of(&b.note.part);
         waiting.chunk_by(same_attempt).try_for_each(|spools| self.publish_attempt(spools, allow_missing))

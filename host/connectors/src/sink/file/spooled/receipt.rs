@@ -36,8 +36,10 @@ pub(super) fn parse_stem(stem: &str) -> Option<(&str, u64)> {
 }
 
 impl Receipt {
+    pub(super) const ENDING: &str = ".published";
+
     pub(super) fn name(stem: &str) -> String {
-        format!("{stem}.published")
+        format!("{stem}{}", Self::ENDING)
     }
 
     pub(super) fn load(target: &dyn Target, stem: &str) -> Result<Option<Self>, Failure> {

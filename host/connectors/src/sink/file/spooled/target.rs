@@ -26,6 +26,8 @@ pub(crate) trait Target: Send + Sync {
 
     fn has_output(&self) -> Result<bool, Failure>;
 
+    fn has_receipts(&self) -> Result<bool, Failure>;
+
     /// An empty local file to write output into.
     fn draft(&self, stem: &str, scratch: &Path) -> Result<NamedTempFile, Failure>;
 

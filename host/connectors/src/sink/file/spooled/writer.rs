@@ -72,7 +72,8 @@ impl SpoolWriter {
             for name in columns.drain(..).map(|column| &extractor.paths()[column]) {
                 tracing::warn!(
                     "none of a file sink's first {count} records has the field `{name}` of its \
-                     `partition_by`, so they go to the folder for null; is it spelled right?"
+                     `partition_by`, so they go to the folder for null; check its spelling, or \
+                     write {{ time = \"date\" }} for the date of their event time"
                 );
             }
         }
