@@ -79,6 +79,11 @@ pub trait Sink: Send + Sync {
         false
     }
 
+    /// Whether its user has deleted all that it wrote, and so expects no commit to succeed.
+    fn was_emptied(&self) -> bool {
+        false
+    }
+
     /// Starts an attempt, before any writer: commits the restored snapshot's pending commits, and
     /// then removes what else the owner's earlier attempts left uncommitted. A later attempt's
     /// output stays, as a process that was paused may get here after another has taken over.

@@ -83,6 +83,11 @@ impl Sink for FileSink {
         self.publisher.target().has_output().unwrap_or(false)
     }
 
+    fn was_emptied(&self) -> bool {
+        let target = self.publisher.target();
+        target.has_receipts() == Ok(false) && target.has_output() == Ok(false)
+    }
+
     fn recover(&self, owner: &str, attempt: u64, pending: &[Commit]) -> Result<(), Failure> {
         match self.settings.folder() {
             Some(folder) => self.within.check_tree(folder).and_then(|()| Folder(folder).create())?,
