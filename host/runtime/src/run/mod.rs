@@ -163,7 +163,7 @@ impl Run {
         let program = &self.program;
         for (node, sink, recovered) in output::recover(program, restored, signature) {
             let Err(failure) = recovered else { continue };
-            if failure.is_transient() || sink.has_output() {
+            if failure.is_transient() || !sink.was_emptied() {
                 return Err(failure);
             }
             let title = program.node(node).title();

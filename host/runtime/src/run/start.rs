@@ -61,8 +61,7 @@ pub(super) fn commit_owed(program: &Program, checkpoint: &Snapshot) -> Vec<Failu
         let owed: Vec<_> = stored.flat_map(|stored| stored.commits.clone()).collect();
         let committed = with_commits(program, checkpoint, &owed, |pending| sink.commit(pending));
         // Who starts over has often deleted the output, and needs no word of that.
-        let is_spooled = owed.iter().any(|commit| commit.spool.is_some());
-        let failure = committed.err().filter(|_| is_spooled || sink.has_output())?;
+        let failure = committed.err().filter(|_| !sink.was_emptied())?;
         let (title, address) = (node.title(), checkpoint.address());
         Some(failure.within(format!("{title}: the last output of {address} stays uncommitted")))
     });
