@@ -10,7 +10,8 @@ use crate::support::{Process, Project};
 fn copying(records: &[Value], sinks: &str) -> Project {
     let source = r#"sources.events = { type = "file", path = "in.jsonl" }"#;
     let project = Project::new(&format!("name = 'copy'\nparallelism = 1\n{source}\n{sinks}"));
-    project.write("in.jsonl", String::from_iter(records.iter().map(|record| format!("{record}\n"))));
+    project
+        .write("in.jsonl", String::from_iter(records.iter().map(|record| format!("{record}\n"))));
     project
 }
 
@@ -34,18 +35,25 @@ fn every_format_and_compression_gives_the_same_rows() {
     for (format, reader) in &readers {
         for compression in ["none", "gzip", "zstd"] {
             let name = format!("{format}-{compression}");
-            sinks += &sink(&name, &name, &format!("format = '{format}'\ncompression = '{compression}'"));
+            sinks +=
+                &sink(&name, &name, &format!("format = '{format}'\ncompression = '{compression}'"));
             tables.push((name, reader));
         }
     }
-    let project = copying(&records, &(sinks + &sink("default", "parquet-default", "format = 'parquet'")));
+    let project =
+        copying(&records, &(sinks + &sink("default", "parquet-default", "format = 'parquet'")));
     project.run(&[]).exits(0);
 
     let files = |folder: &str| format!("'{}/part-*'", project.path(folder).display());
     let mut queries = Vec::from_iter(
-        tables.iter().map(|(name, reader)| format!("FROM {}", reader.replace("FILES", &files(name)))),
+        tables
+            .iter()
+            .map(|(name, reader)| format!("FROM {}", reader.replace("FILES", &files(name)))),
     );
-    let codecs = format!("SELECT DISTINCT compression FROM parquet_metadata({}) ORDER BY 1", files("parquet-*"));
+    let codecs = format!(
+        "SELECT DISTINCT compression FROM parquet_metadata({}) ORDER BY 1",
+        files("parquet-*")
+    );
     queries.push(codecs);
     let mut answers = duckdb(&Vec::from_iter(queries.iter().map(String::as_str)));
     assert_eq!(answers.pop().unwrap(), json!([["GZIP"], ["SNAPPY"], ["UNCOMPRESSED"], ["ZSTD"]]));
@@ -62,7 +70,8 @@ fn parquet_columns_have_their_stated_types_or_those_of_their_values() {
         "user": { "tags": ["a", null], "age": null, "visits": [{ "n": 1 }] },
         "price": "-19.995", "day": "1969-12-31", "seen": "2024-01-31 10:30:00+01:00", "raw": { "a": 1 },
     });
-    let types = "price = 'decimal(10,2)', day = 'date', seen = 'timestamp', raw = 'json', no = 'int'";
+    let types =
+        "price = 'decimal(10,2)', day = 'date', seen = 'timestamp', raw = 'json', no = 'int'";
     let settings = format!("format = 'parquet'\ntypes = {{ {types} }}");
     let project = copying(&[record], &sink("out", "out", &settings));
     project.run(&[]).exits(0);
@@ -82,7 +91,9 @@ fn parquet_columns_have_their_stated_types_or_those_of_their_values() {
         ("no", "NULL::BIGINT"),
     ];
     let checks = expected.map(|(column, value)| {
-        format!("\"{column}\" IS NOT DISTINCT FROM {value} AND typeof(\"{column}\") = typeof({value})")
+        format!(
+            "\"{column}\" IS NOT DISTINCT FROM {value} AND typeof(\"{column}\") = typeof({value})"
+        )
     });
     let query = format!("SELECT {} FROM OUTPUT", checks.join(", "));
     Place::Folder(project.path("out")).assert_answer(&query, &json!([expected.map(|_| true)]));
@@ -125,18 +136,23 @@ fn a_record_that_does_not_fit_follows_on_error_and_is_counted() {
     project.run(&[]).exits(0);
     assert_eq!(project.report()["errors"], 2);
     let letters = project.committed("bad").records();
-    assert_eq!(Vec::from_iter(letters.iter().map(|letter| letter["record"].clone())), records[1..3]);
+    assert_eq!(
+        Vec::from_iter(letters.iter().map(|letter| letter["record"].clone())),
+        records[1..3]
+    );
 }
 
 #[test]
 fn a_misspelled_partition_and_a_column_that_widens_are_warned_of() {
     let settings = "format = 'parquet'\npartition_by = 'contry'";
-    let project = copying(&vec![json!({ "country": "de", "n": 1 }); 100], &sink("out", "out", settings));
+    let project =
+        copying(&vec![json!({ "country": "de", "n": 1 }); 100], &sink("out", "out", settings));
     project.run(&[]).exits(0).says(&["`contry`", "check its spelling"]);
     project.write("in.jsonl", "{\"n\": 1.5}\n");
     project.run(&["--fresh"]).exits(0).says(&["column `n` is new or has a wider type"]);
 
     let files = project.path("out/*/*.parquet");
-    let query = format!("SELECT sum(n) FROM read_parquet('{}', union_by_name = true)", files.display());
+    let query =
+        format!("SELECT sum(n) FROM read_parquet('{}', union_by_name = true)", files.display());
     assert_eq!(duckdb(&[&query]), [json!([[101.5]])]);
 }

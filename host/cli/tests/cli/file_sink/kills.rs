@@ -59,13 +59,18 @@ fn kill_amid_a_commit(rig: &Rig, place: &Place, flags: &str) -> bool {
     let earlier = place.all_files();
     let is_new = |path: &String| !earlier.contains_key(path) && !path.ends_with(".published");
     let mut process = rig.start(flags);
-    process.wait_for("it writes files", |_| place.all_files().keys().filter(|p| is_new(p)).count() > 2);
+    process.wait_for("it writes files", |_| {
+        place.all_files().keys().filter(|p| is_new(p)).count() > 2
+    });
     was_killed(process.kill());
 
     let left = Vec::from_iter(place.all_files().into_keys().filter(is_new));
     rig.crash_at("recovery:1", flags);
-    let mut finished = place.committed().into_keys().filter(|path| is_new(path) && !left.contains(path));
-    finished.any(|path| left.iter().any(|begun| begun.ends_with(".pending") || commit_of(begun) == commit_of(&path)))
+    let mut finished =
+        place.committed().into_keys().filter(|path| is_new(path) && !left.contains(path));
+    finished.any(|path| {
+        left.iter().any(|begun| begun.ends_with(".pending") || commit_of(begun) == commit_of(&path))
+    })
 }
 
 fn assert_exact_after_kills(rig: &Rig, place: &Place) {
@@ -80,7 +85,8 @@ fn assert_exact_after_kills(rig: &Rig, place: &Place) {
     let points = ["metadata:3", "commit:1", "snapshot:4", "barrier:20", "metadata:1", "commit:2"];
     for (round, point) in points.into_iter().enumerate() {
         let mode = ["aligned", "unaligned"][round % 2];
-        let flags = |step| format!("checkpoints.mode={mode} parallelism={}", 1 + (2 * round + step) % 3);
+        let flags =
+            |step| format!("checkpoints.mode={mode} parallelism={}", 1 + (2 * round + step) % 3);
         rig.crash_at(point, &flags(0));
         assert_unchanged();
 

@@ -15,7 +15,10 @@ use crate::support::python;
 pub(super) enum Place {
     Folder(PathBuf),
     /// The prefix `out`.
-    S3 { endpoint: String, bucket: Bucket },
+    S3 {
+        endpoint: String,
+        bucket: Bucket,
+    },
 }
 
 impl Place {
@@ -44,7 +47,9 @@ impl Place {
             }
             Self::S3 { bucket, .. } => {
                 let objects = bucket.list("out", usize::MAX).unwrap().into_iter();
-                objects.map(|object| (object.key["out/".len()..].into(), object.etag.unwrap())).collect()
+                objects
+                    .map(|object| (object.key["out/".len()..].into(), object.etag.unwrap()))
+                    .collect()
             }
         }
     }

@@ -9,7 +9,8 @@ use crate::recovery::rig::{Rig, number, stop};
 use crate::support::{Process, Project, Server};
 
 /// Whether the ids are those from 0 on, once each, and how many there are.
-const IDS: &str = "SELECT count(DISTINCT id) = count(*) AND max(id) + 1 = count(*), count(*) FROM OUTPUT";
+const IDS: &str =
+    "SELECT count(DISTINCT id) = count(*) AND max(id) + 1 = count(*), count(*) FROM OUTPUT";
 
 fn copying(name: &str, path: &str, source: &str) -> String {
     format!(
@@ -23,7 +24,9 @@ sinks.out = {{ type = "file", input = "numbers", path = "{path}", format = "parq
 
 fn server_with(s3: &S3Server, prefixes: &[&str]) -> Server {
     let mut server = Server::unstarted();
-    server.flags.extend(prefixes.iter().map(|prefix| format!("--allow-path=s3://{BUCKET}/{prefix}")));
+    server
+        .flags
+        .extend(prefixes.iter().map(|prefix| format!("--allow-path=s3://{BUCKET}/{prefix}")));
     server.environment.extend(s3.env());
     server.restart();
     server
@@ -35,7 +38,8 @@ fn an_outage_shows_in_the_status_pauses_the_source_and_loses_nothing() {
     let (server, place) = (server_with(&s3, &["out", "flood"]), Place::on(&s3));
     server.deploy(&copying("trickle", &place.path(), "rate = 200"));
     server.poll("it publishes", "/jobs/trickle", |_| !place.committed().is_empty());
-    let flood = copying("flood", &format!("s3://{BUCKET}/flood"), r#"padding = "1MiB", rate = 100"#);
+    let flood =
+        copying("flood", &format!("s3://{BUCKET}/flood"), r#"padding = "1MiB", rate = 100"#);
     server.deploy(&flood);
 
     s3.stop();
@@ -77,7 +81,9 @@ fn a_server_lets_a_sink_write_only_below_an_allowed_prefix() {
 #[test]
 fn wrong_keys_and_a_missing_bucket_fail_the_job_before_it_reads() {
     let s3 = S3Server::start();
-    for (bucket, secret, why) in [(BUCKET, Some("wrong"), "403"), ("absent", None, "does not exist")] {
+    for (bucket, secret, why) in
+        [(BUCKET, Some("wrong"), "403"), ("absent", None, "does not exist")]
+    {
         let project = Project::new(&copying("job", &format!("s3://{bucket}/out"), "count = 1"));
         let mut command = project.run_command(&[]);
         command.envs(s3.env()).envs(secret.map(|secret| ("AWS_SECRET_ACCESS_KEY", secret)));

@@ -57,7 +57,8 @@ fn is_formula(text: &str) -> bool {
         digits.starts_with(|c: char| c.is_ascii_digit()) && digits.parse::<f64>().is_ok()
     };
     let shown = text.trim_start_matches(|c: char| c.is_whitespace() || c.is_control());
-    text.starts_with(['\t', '\r', '\n']) || shown.starts_with(FORMULA_SIGNS) && !is_negative_number()
+    text.starts_with(['\t', '\r', '\n'])
+        || shown.starts_with(FORMULA_SIGNS) && !is_negative_number()
 }
 
 /// Quotes also tell empty text from null, and digits from a number.
@@ -65,7 +66,10 @@ fn needs_quotes(text: &str) -> bool {
     let is_special = |c: char| {
         matches!(c, '"' | '\r' | '\n' | '\u{feff}') || DELIMITERS.iter().any(|&(_, d)| d == c)
     };
-    text.is_empty() || text.trim() != text || text.contains(is_special) || text.parse::<f64>().is_ok()
+    text.is_empty()
+        || text.trim() != text
+        || text.contains(is_special)
+        || text.parse::<f64>().is_ok()
 }
 
 pub(super) struct CsvFile<'a> {
@@ -76,7 +80,11 @@ pub(super) struct CsvFile<'a> {
 }
 
 impl<'a> CsvFile<'a> {
-    pub(super) fn new(file: TextFile, style: CsvStyle, schema: &'a Members<Type>) -> io::Result<Self> {
+    pub(super) fn new(
+        file: TextFile,
+        style: CsvStyle,
+        schema: &'a Members<Type>,
+    ) -> io::Result<Self> {
         let row = if style.bom { "\u{feff}" } else { "" }.to_owned();
         let mut csv = Self { file, style, schema, row };
         for (name, _) in schema.iter() {
@@ -92,7 +100,9 @@ impl<'a> CsvFile<'a> {
                 Value::Null => {}
                 Value::Bool(_) | Value::Number(_) => self.row.push_str(json.as_written()),
                 Value::Text(text) => self.style.write_text(&text, &mut self.row),
-                Value::List | Value::Object => self.style.write_text(json.as_written(), &mut self.row),
+                Value::List | Value::Object => {
+                    self.style.write_text(json.as_written(), &mut self.row)
+                }
             }
             self.row.push(self.style.delimiter);
         }

@@ -43,7 +43,12 @@ pub(crate) enum Codec {
 
 impl Codec {
     pub(super) fn read(table: Table) -> Result<Self, JobError> {
-        let words = [("snappy", Self::Snappy), ("gzip", Self::Gzip), ("zstd", Self::Zstd), ("none", Self::None)];
+        let words = [
+            ("snappy", Self::Snappy),
+            ("gzip", Self::Gzip),
+            ("zstd", Self::Zstd),
+            ("none", Self::None),
+        ];
         Ok(table.read("compression", |word| word.choice(&words))?.unwrap_or(Self::Snappy))
     }
 }
@@ -129,7 +134,9 @@ fn append(to: &mut dyn ArrayBuilder, column: &Type, json: Json) -> Result<usize,
         Cell::Timestamp(value) => as_a::<TimestampMicrosecondBuilder>(to)?.append_value(value),
         Cell::List(item) => {
             let list = as_a::<Items>(to)?;
-            json.each_item(|value| append(list.values().as_mut(), item, value).map(|n| cells += n))?;
+            json.each_item(|value| {
+                append(list.values().as_mut(), item, value).map(|n| cells += n)
+            })?;
             list.append(true);
         }
         Cell::Object(members) => return append_object(as_a(to)?, members, Some(json)),

@@ -90,7 +90,9 @@ impl Sink for FileSink {
 
     fn recover(&self, owner: &str, attempt: u64, pending: &[Commit]) -> Result<(), Failure> {
         match self.settings.folder() {
-            Some(folder) => self.within.check_tree(folder).and_then(|()| Folder(folder).create())?,
+            Some(folder) => {
+                self.within.check_tree(folder).and_then(|()| Folder(folder).create())?
+            }
             // While the store is down the job waits here, and does not seem to run.
             None => self.publisher.target().has_receipts().map(drop)?,
         }

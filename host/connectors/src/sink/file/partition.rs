@@ -47,7 +47,8 @@ impl Partitioning {
         let mut partitioning = Self::default();
         for item in setting.one_or_more() {
             let level = Level::read(item, &mut partitioning.extractor)?;
-            if partitioning.levels.iter().any(|known| known.name.eq_ignore_ascii_case(&level.name)) {
+            if partitioning.levels.iter().any(|known| known.name.eq_ignore_ascii_case(&level.name))
+            {
                 let error = item.error("another level of folders has this name");
                 return Err(error.help("give one of them a `name`"));
             }
@@ -164,7 +165,9 @@ impl Level {
 fn read_zone(setting: &Setting) -> Result<TimeZone, JobError> {
     let name = setting.text()?;
     let zone = TimeZone::get(name).or_else(|_| DateTimeParser::new().parse_time_zone(name));
-    zone.map_err(|_| setting.error("expected a time zone such as \"America/New_York\" or \"+01:00\""))
+    zone.map_err(|_| {
+        setting.error("expected a time zone such as \"America/New_York\" or \"+01:00\"")
+    })
 }
 
 fn differs(field: Field, value: &str) -> bool {

@@ -44,8 +44,9 @@ impl Settings {
         let format = Format::read(table, text_input)?;
         let partitioning = table.read("partition_by", Partitioning::read)?.unwrap_or_default();
         let roll = table.read("roll", Roll::read)?;
-        let is_second =
-            |key, first, second| table.read(key, |word| word.choice(&[(first, false), (second, true)]));
+        let is_second = |key, first, second| {
+            table.read(key, |word| word.choice(&[(first, false), (second, true)]))
+        };
         let settings = Self {
             recipe: Recipe {
                 written_for: absolute(&place),
@@ -64,7 +65,9 @@ impl Settings {
             return Err(table
                 .required("delivery")?
                 .error("only uncompressed lines in one local folder can be shown at once")
-                .help("remove `delivery`, and shorten `checkpoints.interval` to see output sooner"));
+                .help(
+                    "remove `delivery`, and shorten `checkpoints.interval` to see output sooner",
+                ));
         }
         Ok(settings)
     }

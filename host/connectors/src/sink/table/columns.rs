@@ -152,8 +152,9 @@ fn read_names(setting: &Setting, omitted: &BTreeSet<String>) -> Result<Learned, 
         }
     }
     if !(1..=MAX_COLUMNS).contains(&names.len()) {
-        return Err(setting
-            .error(format!("expected from 1 to {MAX_COLUMNS} names, besides those in `partition_by`")));
+        return Err(setting.error(format!(
+            "expected from 1 to {MAX_COLUMNS} names, besides those in `partition_by`"
+        )));
     }
     Ok(names)
 }

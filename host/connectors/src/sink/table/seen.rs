@@ -57,7 +57,10 @@ impl Seen {
             Self::Objects(members) => json.each_member(|guess, name, value| {
                 let place = match members.find(name, guess) {
                     Some(place) => place,
-                    None if members.len() < MAX_MEMBERS && *room > 0 && name.len() <= MAX_NAME_BYTES => {
+                    None if members.len() < MAX_MEMBERS
+                        && *room > 0
+                        && name.len() <= MAX_NAME_BYTES =>
+                    {
                         *room -= 1;
                         members.add(name, Self::default)
                     }
@@ -84,7 +87,9 @@ impl Seen {
             (
                 Self::Numbers { least, most, fractions },
                 &Self::Numbers { least: low, most: high, fractions: more },
-            ) => (*least, *most, *fractions) = (low.min(*least), high.max(*most), *fractions | more),
+            ) => {
+                (*least, *most, *fractions) = (low.min(*least), high.max(*most), *fractions | more)
+            }
             (Self::Lists(items), Self::Lists(more)) => items.widen(more),
             (Self::Objects(members), Self::Objects(more)) => {
                 members.widen(more);

@@ -75,7 +75,8 @@ impl Type {
             });
         };
         let read = || {
-            let (precision, scale) = digits.strip_prefix('(')?.strip_suffix(')')?.split_once(',')?;
+            let (precision, scale) =
+                digits.strip_prefix('(')?.strip_suffix(')')?.split_once(',')?;
             let (precision, scale) = (precision.parse().ok()?, scale.parse().ok()?);
             let is_valid = (1..=MAX_PRECISION).contains(&precision) && scale <= precision;
             is_valid.then_some(Self::Decimal { precision, scale })
@@ -97,8 +98,9 @@ impl Type {
     ) -> Result<(), String> {
         let cell = Cell::of(json, self);
         match cell.map_err(|why| format!("its field `{path}` holds {json}, {why}"))? {
-            Cell::List(item) => json
-                .each_item(|value| item.check(value, format_args!("{path}[]"), ignores_others)),
+            Cell::List(item) => {
+                json.each_item(|value| item.check(value, format_args!("{path}[]"), ignores_others))
+            }
             Cell::Object(members) => json.each_member(|_, name, value| match members.get(name) {
                 Some(member) => member.check(value, format_args!("{path}.{name}"), ignores_others),
                 None if ignores_others => Ok(()),

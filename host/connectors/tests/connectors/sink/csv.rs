@@ -65,7 +65,8 @@ fn a_row_of_one_null_is_no_empty_line() {
 
 #[test]
 fn the_delimiter_and_the_byte_order_mark_are_settings() {
-    let written = Written::of("format = 'csv'\ndelimiter = \"\\t\"\nbom = true", &[r#"{"a":1,"b":2}"#]);
+    let written =
+        Written::of("format = 'csv'\ndelimiter = \"\\t\"\nbom = true", &[r#"{"a":1,"b":2}"#]);
     assert_eq!(written.text(), "\u{feff}a\tb\n1\t2\n");
     assert!(written.files.keys().all(|name| name.ends_with(".tsv")));
 }

@@ -128,7 +128,8 @@ fn every_record_is_rejected_at_once_or_becomes_a_row() {
     let (mut random, mut taken) = (fastrand::Rng::with_seed(1), 0);
     for round in 0..300 {
         let palette = [(); 2].map(|()| random.choice(SCALARS).unwrap());
-        let mut values = Vec::from_iter((0..4).map(|_| odd_object(&mut random, &palette, round % 4)));
+        let mut values =
+            Vec::from_iter((0..4).map(|_| odd_object(&mut random, &palette, round % 4)));
         values.push(format!(r#"{{"deep": {}1{}}}"#, r#"[{"a":"#.repeat(40), "}]".repeat(40)));
         let values = Vec::from_iter(values.iter().map(String::as_str));
 

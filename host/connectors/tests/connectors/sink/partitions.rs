@@ -95,7 +95,13 @@ fn a_value_that_can_name_no_folder_is_rejected() {
     ]
     .map(|value| value.to_string());
     let written = Written::of("partition_by = 'k'", &values.each_ref().map(String::as_str));
-    written.rejected(&["too long", "too long", "a list or an object", "for null", "no JSON object"]);
+    written.rejected(&[
+        "too long",
+        "too long",
+        "a list or an object",
+        "for null",
+        "no JSON object",
+    ]);
     assert_eq!(written.folders(), [format!("k={longest}")]);
 }
 

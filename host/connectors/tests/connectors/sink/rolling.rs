@@ -14,7 +14,10 @@ fn the_output_of_many_checkpoints_becomes_one_file() {
     let pending = prepare(&*sink, "job", 1, &["1", "2", "3"]).unwrap();
     assert!(!sink.is_due(&pending) && !sink.has_output());
     sink.commit(&pending).unwrap();
-    assert_eq!(project.names("out"), [".rillgate", "part-job-00000001-000-0000000002.000000.jsonl"]);
+    assert_eq!(
+        project.names("out"),
+        [".rillgate", "part-job-00000001-000-0000000002.000000.jsonl"]
+    );
     assert_eq!(texts_in(&project), ["1\n2\n3\n"]);
 }
 

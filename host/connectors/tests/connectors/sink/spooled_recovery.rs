@@ -137,7 +137,8 @@ fn any_run_of_crashes_gives_each_checkpointed_record_once() {
             while random.u8(..5) > 0 {
                 let mut values = Vec::new();
                 for _ in 0..random.usize(..5) {
-                    let value = format!(r#"{{"k":{},"id":{}}}"#, random.u8(..3), ids.next().unwrap());
+                    let value =
+                        format!(r#"{{"k":{},"id":{}}}"#, random.u8(..3), ids.next().unwrap());
                     random.choice(&mut writers).unwrap().write(&records(&[&value])).unwrap();
                     values.push(value);
                 }

@@ -73,7 +73,9 @@ impl Direct<'_> {
                 (folder, Fate::Hidden) if folder.0 != here.0 => {
                     folder.publish(std::slice::from_ref(&pending.file))?;
                 }
-                (_, Fate::Hidden) if !parts.contains(&pending.file) => parts.push(pending.file.clone()),
+                (_, Fate::Hidden) if !parts.contains(&pending.file) => {
+                    parts.push(pending.file.clone())
+                }
                 (_, Fate::Hidden | Fate::Published) => {}
                 (_, Fate::Unknown) if allow_missing => {
                     tracing::warn!("{}", self.explain_missing(pending));

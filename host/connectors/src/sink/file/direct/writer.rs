@@ -27,7 +27,12 @@ pub(in crate::sink::file) struct PartWriter {
 }
 
 impl PartWriter {
-    pub(in crate::sink::file) fn new(folder: PathBuf, format: LineFormat, visible: bool, part: Part) -> Self {
+    pub(in crate::sink::file) fn new(
+        folder: PathBuf,
+        format: LineFormat,
+        visible: bool,
+        part: Part,
+    ) -> Self {
         Self { folder, format, visible, part, lines: Vec::new(), file: None, size: 0 }
     }
 

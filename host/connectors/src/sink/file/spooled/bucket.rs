@@ -72,7 +72,8 @@ impl Target for BucketTarget {
 
     fn has_output(&self) -> Result<bool, Failure> {
         let objects = self.ask("list", "", |bucket, key| bucket.list(key, SEARCHED_OBJECTS))?;
-        let is_part = |object: &Object| object.key.rsplit('/').next().and_then(Part::parse).is_some();
+        let is_part =
+            |object: &Object| object.key.rsplit('/').next().and_then(Part::parse).is_some();
         Ok(objects.iter().any(is_part))
     }
 

@@ -78,7 +78,8 @@ impl Target for FolderTarget {
         Folder(&folder).create()?;
         // Not as a temporary file is made, since only its owner could read that.
         let create = |path: &Path| File::create_new(path);
-        let draft = tempfile::Builder::new().prefix(&prefix).suffix(PENDING).make_in(&folder, create);
+        let draft =
+            tempfile::Builder::new().prefix(&prefix).suffix(PENDING).make_in(&folder, create);
         draft.map_err(cannot("write a file in", &folder))
     }
 
@@ -97,8 +98,11 @@ impl Target for FolderTarget {
             let folder = visible.parent().unwrap_or(&self.path);
             Folder(folder).create()?;
             // A file of this name holds the same records.
-            let moved =
-                if visible.exists() { fs::remove_file(&hidden) } else { fs::rename(&hidden, &visible) };
+            let moved = if visible.exists() {
+                fs::remove_file(&hidden)
+            } else {
+                fs::rename(&hidden, &visible)
+            };
             moved.map_err(cannot("publish", &visible))?;
             changed.insert(folder.to_owned());
         }

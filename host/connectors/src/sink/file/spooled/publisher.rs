@@ -54,8 +54,11 @@ impl Publisher {
     }
 
     pub(crate) fn publish(&self, waiting: &[Waiting], allow_missing: bool) -> Result<(), Failure> {
-        let same_attempt = |a: &Waiting, b: &Waiting| stem_of(&a.note.part) == stem_of(&b.note.part);
-        waiting.chunk_by(same_attempt).try_for_each(|spools| self.publish_attempt(spools, allow_missing))
+        let same_attempt =
+            |a: &Waiting, b: &Waiting| stem_of(&a.note.part) == stem_of(&b.note.part);
+        waiting
+            .chunk_by(same_attempt)
+            .try_for_each(|spools| self.publish_attempt(spools, allow_missing))
     }
 
     /// Settles the hidden files of the attempts of `owner` before `attempt`.
@@ -114,7 +117,9 @@ fn publish_to(
 ) -> Result<(), Failure> {
     target.reveal(stem, &receipt.files)?;
     let mut by_subtask = BTreeMap::<_, Vec<_>>::new();
-    spools.iter().for_each(|spool| by_subtask.entry(spool.note.part.subtask).or_default().push(spool));
+    spools
+        .iter()
+        .for_each(|spool| by_subtask.entry(spool.note.part.subtask).or_default().push(spool));
     // A subtask's spools count only together, so that a file's name fixes its records.
     let mut owed = Vec::from_iter(by_subtask.into_values());
     owed.retain(|spools| !spools.iter().all(|spool| receipt.covers(&spool.note.part)));
@@ -130,7 +135,9 @@ fn publish_to(
         schema = columns.schema(columns.learned());
     }
     receipt.files = cast_all(Mould { target, stem, recipe: &recipe, schema: &schema }, &owed)?;
-    receipt.published.extend(lasts.iter().map(|last| (last.note.part.subtask, last.note.part.sequence)));
+    receipt
+        .published
+        .extend(lasts.iter().map(|last| (last.note.part.subtask, last.note.part.sequence)));
     // The receipt comes first, as a file may be taken away the moment that it is visible.
     receipt.save(target, stem)?;
     target.reveal(stem, &receipt.files)
@@ -143,7 +150,8 @@ fn cast_all(mould: Mould, subtasks: &[Vec<&Waiting>]) -> Result<Vec<String>, Fai
         let mut workers = Vec::new();
         for share in subtasks.chunks(subtasks.len().div_ceil(threads)) {
             let work = move || share.iter().map(|spools| mould.cast(spools)).collect();
-            let worker = thread::Builder::new().name("publish".to_owned()).spawn_scoped(scope, work);
+            let worker =
+                thread::Builder::new().name("publish".to_owned()).spawn_scoped(scope, work);
             workers.push(worker.map_err(|error| Failure::io("cannot start a thread", &error))?);
         }
         let panicked = |_| Err(Failure::permanent("Rillgate met a bug of its own"));

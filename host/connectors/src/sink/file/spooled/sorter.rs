@@ -104,7 +104,9 @@ mod tests {
             let (mut sorter, mut sorted) = (Sorter::new(scratch.path(), budget), Vec::new());
             for (partition, record) in &records {
                 sorter.add(partition, record).unwrap();
-                assert!(sorter.groups.values().map(|group| group.held.len()).sum::<usize>() < budget);
+                assert!(
+                    sorter.groups.values().map(|group| group.held.len()).sum::<usize>() < budget
+                );
             }
             let keep = |partition: &str, record: &[u8]| {
                 sorted.push((partition.to_owned(), record.to_vec()));

@@ -66,7 +66,9 @@ impl SpoolWriter {
             unreadable.clear();
         }
         let (columns, count) = &mut self.unseen;
-        columns.retain(|&column| (0..records.len()).all(|row| fields.get(row, column) == Field::Absent));
+        columns.retain(|&column| {
+            (0..records.len()).all(|row| fields.get(row, column) == Field::Absent)
+        });
         *count += records.len();
         if *count >= SUSPICIOUS_RECORDS {
             for name in columns.drain(..).map(|column| &extractor.paths()[column]) {
