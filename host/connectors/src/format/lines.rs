@@ -8,7 +8,8 @@ use memchr::memchr2;
 use rillgate_model::time::NO_TIME;
 use rillgate_model::{Failure, MAX_RECORD_BYTES, Place, Records};
 
-use super::{Piece, Scanner, Text, line_break};
+use super::json::is_whole;
+use super::{Piece, Scanner, Text, line_break, reject};
 use crate::Read;
 
 /// Room is made at once for at most so many records.
@@ -35,11 +36,23 @@ impl Lines {
                 return Ok(Read::End);
             }
             let line = text.line();
-            if let Piece::Passed(oversize) = text.piece(&mut LineEnd { after: 0 }, true)? {
-                text.pass_line_break();
-                return Ok(oversize.reject(&**place, line));
+            match text.piece(&mut LineEnd { after: 0 }, true)? {
+                Piece::Held(_) => {}
+                Piece::Passed(oversize) => {
+                    text.pass_line_break();
+                    return Ok(oversize.reject(&**place, line));
+                }
+                Piece::Beyond => {
+                    return Ok(self.cut(text, place, max_records).map_or(Read::End, Read::Records));
+                }
             }
         }
+    }
+
+    /// Whether `tail`, which has no line break, is a whole record. An object is so once it closes.
+    #[cold]
+    fn ends_record(&self, text: &Text, tail: &[u8]) -> bool {
+        text.holds_end() || text.awaits_more() && !self.keep_blank && is_whole(tail)
     }
 
     /// Takes whole lines from the window, up to one that is too large.
@@ -52,7 +65,7 @@ impl Lines {
         while start < limit && spans.len() < max_records {
             let (end, next) = match memchr2(b'\n', b'\r', &rest[start..]) {
                 Some(length) => (start + length, line_break(&rest[start + length..])),
-                None if text.holds_end() => (rest.len(), 0),
+                None if self.ends_record(text, &rest[start..]) => (rest.len(), 0),
                 None => break,
             };
             if end - start > MAX_RECORD_BYTES {
@@ -83,6 +96,26 @@ pub(crate) fn pass_line(text: &mut Text, end: u64) -> Result<(), Failure> {
             return Ok(());
         }
     }
+}
+
+/// Passes the rest of a line whose start was taken for a whole record, as the file ended there.
+/// Says what to return, unless that rest is blank.
+pub(crate) fn pass_extension(text: &mut Text, place: &dyn Place) -> Result<Option<Read>, Failure> {
+    let line = text.line();
+    let read = match text.piece(&mut LineEnd { after: 0 }, true)? {
+        Piece::Held(length) => {
+            let rest = &text.rest()[..length];
+            let cause = "it goes on with a line that the file had ended in, and that has been read";
+            let is_blank = rest.trim_ascii().is_empty();
+            let rejected = (!is_blank).then(|| reject(place, line, rest, cause.to_owned()));
+            text.advance(length);
+            rejected
+        }
+        Piece::Passed(oversize) => Some(oversize.reject(place, line)),
+        Piece::Beyond => return Ok(Some(Read::End)),
+    };
+    text.pass_line_break();
+    Ok(read)
 }
 
 /// Finds the first line break that comes after so many bytes.

@@ -1,14 +1,19 @@
-//! How the text of a file is cut into records.
+//! How a file is cut into records.
 //!
-//! Each format reads from a [`Text`] and leaves it at the end of what it returned, so the text's
+//! Each format of text reads from a [`Text`] and leaves it at the end of what it returned, so the text's
 //! offset is all that a reader needs in order to go on later. To keep that true, a format that
 //! meets a bad record first returns the good ones before it, and meets it again on the next call.
 
 pub(crate) mod csv;
+mod decoder;
+pub(crate) mod input;
 pub(crate) mod json;
 pub(crate) mod lines;
+pub(crate) mod name;
+pub(crate) mod parquet;
 mod text;
 mod unsupported;
+pub(crate) mod whole;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -16,6 +21,9 @@ use std::sync::Arc;
 use rillgate_model::time::NO_TIME;
 use rillgate_model::{MAX_RECORD_BYTES, Place, RecordsBuilder, Reject};
 
+pub(crate) use self::decoder::Compression;
+pub(crate) use self::input::{Facts, Input};
+use self::name::extension;
 pub(crate) use self::text::Text;
 use self::text::{Oversize, Piece, Scanner, line_break};
 use crate::Read;
@@ -26,17 +34,22 @@ const BATCH_BYTES: usize = 1 << 20;
 /// How much of a file's start may be looked at to learn its layout.
 pub(crate) const SAMPLE_BYTES: usize = 256 << 10;
 
+/// How much is kept of a record that is too large.
+const KEPT_BYTES: usize = 1 << 10;
+
 /// What a file holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Format {
     Json,
     Csv,
     Lines,
+    Bytes,
+    Parquet,
 }
 
 impl Format {
-    pub(crate) const WORDS: [(&str, Self); 3] =
-        [("json", Self::Json), ("csv", Self::Csv), ("lines", Self::Lines)];
+    pub(crate) const WORDS: [(&str, Self); 5] =
+        [("json", Self::Json), ("csv", Self::Csv), ("lines", Self::Lines), ("bytes", Self::Bytes), ("parquet", Self::Parquet)];
 
     /// The format that a file's name suggests.
     pub(crate) fn of(path: &Path) -> Option<Self> {
@@ -44,13 +57,20 @@ impl Format {
             "json" | "jsonl" | "ndjson" => Some(Self::Json),
             "csv" | "tsv" => Some(Self::Csv),
             "txt" | "log" => Some(Self::Lines),
+            "parquet" | "parq" | "pq" => Some(Self::Parquet),
             _ => None,
         }
     }
-}
 
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    /// Whether its records are JSON.
+    pub(crate) fn gives_json(self) -> bool {
+        !matches!(self, Self::Lines | Self::Bytes)
+    }
+
+    /// Whether it is read through a [`Text`].
+    pub(crate) fn is_text(self) -> bool {
+        !matches!(self, Self::Bytes | Self::Parquet)
+    }
 }
 
 fn reject(place: &dyn Place, line: u64, value: &[u8], cause: String) -> Read {

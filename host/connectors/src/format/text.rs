@@ -1,21 +1,19 @@
 //! A window that moves forward over the text of a file.
 //!
 //! The window is one shared buffer, so records can point into it. Offsets count bytes of UTF-8:
-//! those of the file itself, or of what it decodes to. A line ends at LF, CRLF or a lone CR.
+//! those of the file itself, or of what it is unpacked and decoded to. A line ends at LF, CRLF or a
+//! lone CR.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 use bytes::Bytes;
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs::Encoding;
 use memchr::memchr_iter;
 use rillgate_model::{Failure, MAX_RECORD_BYTES};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::unsupported;
+use super::decoder::Decoder;
+use super::{Input, KEPT_BYTES};
 
 /// Blocks start small, so that a reader that is soon closed again has cost little.
 const FIRST_BLOCK_BYTES: usize = 4 << 10;
@@ -24,8 +22,8 @@ const BLOCK_BYTES: usize = 512 << 10;
 const MAX_BLOCK_BYTES: usize = 4 << 20;
 /// How much of the file's start, and of the text before an offset, a fingerprint covers.
 const FINGERPRINT_BYTES: usize = 1 << 10;
-/// How much is kept of a record that is too large.
-const KEPT_BYTES: usize = 1 << 10;
+/// How far a compressed file may expand in search of the next record.
+const MAX_BARREN_BYTES: u64 = 256 << 20;
 
 /// Finds the end of a record in text that arrives in parts.
 pub(super) trait Scanner {
@@ -39,7 +37,7 @@ pub(super) enum Piece {
     Held(usize),
     /// It was too large to hold, and has been passed.
     Passed(Oversize),
-    /// The window would have to move.
+    /// The window would have to move, or the rest of it is yet to be written.
     Beyond,
 }
 
@@ -49,13 +47,12 @@ pub(super) struct Oversize {
 }
 
 pub(crate) struct Text {
-    path: PathBuf,
-    file: Arc<File>,
-    file_length: u64,
-    /// None if the file is read as it is.
-    encoding: Option<&'static Encoding>,
-    input: Box<dyn Read + Send>,
+    decoder: Decoder,
     input_ended: bool,
+    /// Whether more may be written, so that the end of the input ends no record.
+    may_grow: bool,
+    /// The offset from which a record is being looked for.
+    search_start: Option<u64>,
     block_bytes: usize,
     head: Vec<u8>,
     window: Bytes,
@@ -66,40 +63,12 @@ pub(crate) struct Text {
 
 impl Text {
     /// Opens a file at its start. A byte-order mark outranks `encoding`.
-    pub(crate) fn open(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self, Failure> {
-        let unreadable = |error| cannot_read(path, &error);
-        let mut file = Arc::new(File::open(path).map_err(unreadable)?);
-        let mut start = Vec::new();
-        (&mut file).take(8).read_to_end(&mut start).map_err(unreadable)?;
-        file.rewind().map_err(unreadable)?;
-
-        let refuse = |advice| Err(Failure::permanent(format!("{} {advice}", path.display())));
-        if let Some(advice) = unsupported::advice(path, &start) {
-            return refuse(advice);
-        }
-        let mark = Encoding::for_bom(&start);
-        let encoding = mark.map(|(encoding, _)| encoding).or(encoding);
-        let is_wide = matches!(start[..], [a, 0, b, 0, ..] | [0, a, 0, b, ..] if a != 0 && b != 0);
-        if encoding.is_none() && is_wide {
-            return refuse(
-                "looks like UTF-16 without a byte-order mark; set `encoding` to \"utf-16le\" or \
-                 \"utf-16be\"",
-            );
-        }
-        let encoding = encoding.filter(|&encoding| encoding != UTF_8);
-        let input: Box<dyn Read + Send> = match encoding {
-            Some(_) => {
-                Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).build(file.clone()))
-            }
-            None => Box::new(file.clone()),
-        };
+    pub(crate) fn open(input: Input, encoding: Option<&'static Encoding>) -> Result<Self, Failure> {
         let mut text = Self {
-            path: path.to_owned(),
-            file_length: file.metadata().map_err(unreadable)?.len(),
-            file,
-            encoding,
-            input,
+            decoder: Decoder::open(input, encoding)?,
             input_ended: false,
+            may_grow: false,
+            search_start: None,
             block_bytes: FIRST_BLOCK_BYTES,
             head: Vec::new(),
             window: Bytes::new(),
@@ -109,24 +78,32 @@ impl Text {
         };
         text.fill()?;
         text.head = text.window.iter().take(FINGERPRINT_BYTES).copied().collect();
-        if let (None, Some((_, length))) = (encoding, mark) {
-            text.cursor = length.min(text.window.len());
-        }
+        text.cursor = text.decoder.mark_length.min(text.window.len());
         Ok(text)
     }
 
-    pub(crate) fn path(&self) -> &Path {
-        &self.path
+    /// Leaves a record unread while only the end of the file ends it.
+    pub(crate) fn allow_growth(&mut self) {
+        self.may_grow = true;
     }
 
-    /// The file's length when it was opened.
-    pub(crate) fn file_length(&self) -> u64 {
-        self.file_length
+    /// Whether the window holds all that is written so far, and more may come.
+    pub(crate) fn awaits_more(&self) -> bool {
+        self.input_ended && self.may_grow
+    }
+
+    /// Begins to count how far the file expands without a record.
+    pub(crate) fn expect_record(&mut self) {
+        self.search_start = self.decoder.compression.map(|_| self.offset());
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.decoder.input.path()
     }
 
     /// Whether far offsets can be reached without reading up to them.
     pub(crate) fn is_seekable(&self) -> bool {
-        self.encoding.is_none()
+        self.decoder.is_plain()
     }
 
     #[inline]
@@ -136,8 +113,17 @@ impl Text {
 
     /// About how far into the file the offset is.
     pub(crate) fn file_offset(&self) -> u64 {
-        let wide = self.encoding == Some(UTF_16LE) || self.encoding == Some(UTF_16BE);
-        self.offset() * if wide { 2 } else { 1 }
+        let length = self.decoder.input.length();
+        match (self.is_seekable(), self.is_used_up()) {
+            (true, _) => self.offset(),
+            (false, true) => length,
+            (false, false) => self.decoder.taken().min(length.saturating_sub(1)),
+        }
+    }
+
+    /// Whether no byte is known to follow the offset.
+    pub(crate) fn is_used_up(&self) -> bool {
+        self.input_ended && self.cursor == self.window.len()
     }
 
     /// The number of the line at the offset.
@@ -154,7 +140,7 @@ impl Text {
     #[inline]
     pub(crate) fn rest(&self) -> &[u8] {
         let rest = &self.window[self.cursor..];
-        if self.input_ended { rest } else { rest.strip_suffix(b"\r").unwrap_or(rest) }
+        if self.holds_end() { rest } else { rest.strip_suffix(b"\r").unwrap_or(rest) }
     }
 
     /// The first `length` bytes of [`Self::rest`], without a copy.
@@ -164,12 +150,13 @@ impl Text {
 
     /// Whether [`Self::rest`] is all that is left.
     pub(crate) fn holds_end(&self) -> bool {
-        self.input_ended
+        self.input_ended && !self.may_grow
     }
 
     /// Whether the offset is in the middle of a line.
     pub(crate) fn is_within_line(&self) -> bool {
-        !matches!(self.window[..self.cursor], [] | [.., b'\n' | b'\r'])
+        self.offset() > self.decoder.mark_length as u64
+            && !matches!(self.window[..self.cursor], [] | [.., b'\n' | b'\r'])
     }
 
     /// Tells this text up to the offset from another, by its start and its end.
@@ -221,10 +208,16 @@ impl Text {
     pub(crate) fn jump_to(&mut self, offset: u64) -> Result<bool, Failure> {
         let from = offset.saturating_sub(FINGERPRINT_BYTES as u64);
         if self.is_seekable() && from > self.window_offset + self.window.len() as u64 {
-            self.file.seek(SeekFrom::Start(from)).map_err(|e| cannot_read(&self.path, &e))?;
-            (self.window, self.window_offset, self.cursor) = (Bytes::new(), from, 0);
+            self.restart_near(offset)?;
         }
         self.advance_to(offset)
+    }
+
+    /// Empties the window, and puts it far enough before `offset` for a fingerprint there.
+    fn restart_near(&mut self, offset: u64) -> Result<(), Failure> {
+        self.window_offset = self.decoder.seek(offset.saturating_sub(FINGERPRINT_BYTES as u64))?;
+        (self.window, self.cursor, self.input_ended) = (Bytes::new(), 0, false);
+        Ok(())
     }
 
     /// Widens the window until it holds `length` bytes or the end, and returns at most so many.
@@ -245,8 +238,9 @@ impl Text {
             let part = &self.rest()[length..];
             let end = scanner.scan(part);
             length += end.unwrap_or(part.len());
-            found = end.is_some() || self.input_ended;
-            if !may_move && (!found || length > MAX_RECORD_BYTES) {
+            found = end.is_some() || self.holds_end();
+            let is_unfinished = !found && self.awaits_more();
+            if is_unfinished || !may_move && (!found || length > MAX_RECORD_BYTES) {
                 return Ok(Piece::Beyond);
             }
             if !found && length <= MAX_RECORD_BYTES {
@@ -256,12 +250,18 @@ impl Text {
         if length <= MAX_RECORD_BYTES {
             return Ok(Piece::Held(length));
         }
-        let (offset, start) = (self.offset(), self.rest()[..KEPT_BYTES].to_vec());
+        let (offset, line, start) = (self.offset(), self.line, self.rest()[..KEPT_BYTES].to_vec());
         self.advance(length);
         while !found && self.fill()? {
             let end = scanner.scan(self.rest());
             self.advance(end.unwrap_or(self.rest().len()));
             found = end.is_some();
+        }
+        if !found && self.may_grow {
+            self.restart_near(offset)?;
+            self.advance_to(offset)?;
+            self.line = line;
+            return Ok(Piece::Beyond);
         }
         Ok(Piece::Passed(Oversize { size: self.offset() - offset, start }))
     }
@@ -271,16 +271,15 @@ impl Text {
         if self.input_ended {
             return Ok(false);
         }
+        self.check_expansion()?;
         let dropped = self.cursor.saturating_sub(FINGERPRINT_BYTES);
         let carried = &self.window[dropped..];
         let wanted = carried.len().clamp(self.block_bytes, MAX_BLOCK_BYTES);
         let mut window = Vec::with_capacity(carried.len() + wanted);
         window.extend_from_slice(carried);
-        // This reads into spare capacity, which need not be zeroed first.
-        let read = (&mut self.input).take(wanted as u64).read_to_end(&mut window);
-        self.input_ended = read.map_err(|error| cannot_read(&self.path, &error))? < wanted;
+        self.input_ended = self.decoder.read(wanted, &mut window)? < wanted;
+        self.check_seam(&window, self.window_offset + dropped as u64, carried.len())?;
         if self.input_ended {
-            self.check_length()?;
             window.shrink_to_fit();
         }
         self.window = window.into();
@@ -290,16 +289,24 @@ impl Text {
         Ok(true)
     }
 
-    fn check_length(&self) -> Result<(), Failure> {
-        let length = self.file.metadata().map_err(|error| cannot_read(&self.path, &error))?.len();
-        if length < self.file_length {
-            return Err(Failure::permanent(format!(
-                "{} was truncated from {} to {length} bytes while it was being read",
-                self.path.display(),
-                self.file_length
-            )));
+    /// Makes sure that the two blocks that meet at `seam` of a window are of the same file.
+    fn check_seam(&self, window: &[u8], offset: u64, seam: usize) -> Result<(), Failure> {
+        let reach = if self.is_seekable() { FINGERPRINT_BYTES } else { 0 };
+        let around = seam.saturating_sub(reach)..window.len().min(seam + reach);
+        self.decoder.input.check_unchanged(offset + around.start as u64, &window[around])
+    }
+
+    fn check_expansion(&self) -> Result<(), Failure> {
+        if self.search_start.is_none_or(|start| self.offset() <= start + MAX_BARREN_BYTES) {
+            return Ok(());
         }
-        Ok(())
+        Err(Failure::permanent(format!(
+            "{}:{}: the file expands by over {} MiB without a record that fits the limit of {} MiB",
+            self.path().display(),
+            self.line,
+            MAX_BARREN_BYTES >> 20,
+            MAX_RECORD_BYTES >> 20
+        )))
     }
 }
 
@@ -311,8 +318,4 @@ pub(super) fn line_break(text: &[u8]) -> usize {
         [b'\n' | b'\r', ..] => 1,
         _ => 0,
     }
-}
-
-fn cannot_read(path: &Path, error: &io::Error) -> Failure {
-    Failure::io(format_args!("cannot read {}", path.display()), error)
 }

@@ -12,22 +12,22 @@ struct Kind {
 
 const KINDS: [Kind; 5] = [
     Kind {
-        advice: "is compressed with gzip, which Rillgate does not read yet; unpack it first",
-        extensions: &["gz"],
-        signatures: &[b"\x1f\x8b"],
+        advice: "is compressed twice; unpack it once",
+        extensions: &[],
+        signatures: &[b"\x1f\x8b", b"\x28\xb5\x2f\xfd"],
     },
     Kind {
-        advice: "is compressed, which Rillgate does not read yet; unpack it first",
-        extensions: &["zst", "bz2", "xz", "zip"],
-        signatures: &[b"\x28\xb5\x2f\xfd", b"\xfd7zXZ\0"],
+        advice: "is an archive, or compressed with neither gzip nor Zstandard; unpack it first",
+        extensions: &["bz2", "xz", "lz4", "zip", "tar", "tgz", "7z"],
+        signatures: &[b"\xfd7zXZ\0", b"\x04\x22\x4d\x18"],
     },
     Kind {
-        advice: "is a Parquet file, which Rillgate does not read yet; export it as CSV or JSON",
+        advice: "is a Parquet file; set `format` to \"parquet\"",
         extensions: &["parquet"],
         signatures: &[b"PAR1\x15"],
     },
     Kind {
-        advice: "is a spreadsheet or an archive, which Rillgate does not read yet; save it as CSV",
+        advice: "is a spreadsheet or an archive, which Rillgate does not read; save it as CSV",
         extensions: &["xlsx", "xlsm", "xls", "ods"],
         signatures: &[b"PK\x03\x04", b"\xd0\xcf\x11\xe0"],
     },

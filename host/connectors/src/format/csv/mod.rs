@@ -57,11 +57,20 @@ impl Csv {
         fields: &[String],
     ) -> Result<Self, Unclear> {
         let (path, start) = (text.path().to_owned(), text.offset());
-        let sample = text.hold(SAMPLE_BYTES)?;
+        let sample = whole_lines(text)?;
         let header = Header::find(&path, sample, settings, fields)?;
         let columns = Columns::new(&path, &header, settings, fields)?;
         let row = Row::new(header.delimiter, settings.quotes, columns.most_cells());
         Ok(Self { columns, row, total_row: settings.total_row, body: start + header.end as u64 })
+    }
+
+    /// Whether too little of a growing text has been written to tell its header from a title.
+    pub(crate) fn is_undecided(text: &mut Text, settings: &CsvSettings) -> Result<bool, Failure> {
+        let lines = whole_lines(text)?.split(|byte| b"\n\r".contains(byte));
+        let filled = lines.filter(|line| !line.is_empty()).count();
+        let breaks = memchr::memchr_iter(b'\n', text.rest()).count().max(filled);
+        let is_short = settings.header_line.map_or(filled < 2, |line| breaks <= line);
+        Ok(is_short && text.awaits_more())
     }
 
     pub(crate) fn read(
@@ -127,4 +136,14 @@ impl Csv {
         }
         Ok(copies.finish(place))
     }
+}
+
+/// The start of a text, without a line that is still being written.
+fn whole_lines(text: &mut Text) -> Result<&[u8], Failure> {
+    let length = text.hold(SAMPLE_BYTES)?.len();
+    let sample = &text.rest()[..length];
+    if length == SAMPLE_BYTES || text.holds_end() {
+        return Ok(sample);
+    }
+    Ok(&sample[..memchr::memrchr2(b'\n', b'\r', sample).map_or(0, |at| at + 1)])
 }

@@ -2,7 +2,7 @@
 
 use rillgate_model::settings::{JobError, Setting, Table};
 
-use super::cell::Type;
+use super::cell::{self, Decimal, Type};
 use super::total::TotalRow;
 
 #[derive(Debug, Clone)]
@@ -56,6 +56,19 @@ impl CsvSettings {
             columns: table.read("columns", read_texts)?,
             total_row: table.read("total_row", |w| w.choice(&TotalRow::WORDS))?.unwrap_or_default(),
         })
+    }
+
+    /// The names under `types`.
+    pub(crate) fn typed_names(&self) -> impl Iterator<Item = &str> {
+        self.types.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// `text` as JSON of the type that `name` is given. None if it does not fit.
+    pub(crate) fn typed_value(&self, name: &str, text: &str) -> Option<String> {
+        let kind = self.types.iter().find(|(typed, _)| typed == name)?.1;
+        let mut json = Vec::new();
+        cell::write(text, kind, Decimal::Set('.'), &mut json).ok()?;
+        String::from_utf8(json).ok()
     }
 }
 

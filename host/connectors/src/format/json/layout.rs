@@ -3,7 +3,7 @@
 //! The hard case is a first line that is not valid by itself. It may open something longer, or be
 //! one bad record among JSON lines.
 
-use jiter::{Jiter, JiterErrorType, JsonErrorType};
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
 use rillgate_model::Failure;
 
 use super::Values;
@@ -29,8 +29,19 @@ impl Layout {
         if lines(text.rest()).next().is_some_and(|line| line.starts_with(b"{") && is_whole(line)) {
             return Ok(Self::Lines);
         }
+        text.hold(SAMPLE_BYTES)?;
+        let may_grow = text.awaits_more();
         let sample = text.hold(SAMPLE_BYTES)?;
-        Ok(Self::judge(sample.trim_ascii_start(), sample.len() == SAMPLE_BYTES))
+        Ok(Self::judge(sample.trim_ascii_start(), may_grow || sample.len() == SAMPLE_BYTES))
+    }
+
+    /// Whether too little of a growing text has been written to tell its layout.
+    pub(crate) fn is_undecided(text: &mut Text) -> Result<bool, Failure> {
+        if lines(text.rest()).next().is_some_and(is_whole) {
+            return Ok(false);
+        }
+        text.hold(SAMPLE_BYTES)?;
+        Ok(text.awaits_more() && is_unfinished(text.rest()))
     }
 
     /// The reader for this layout, unless it is that of lines.
@@ -71,27 +82,38 @@ fn lines(sample: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Whether a line is one object or array.
-fn is_whole(line: &[u8]) -> bool {
+pub(in crate::format) fn is_whole(line: &[u8]) -> bool {
     let mut parser = Jiter::new(line);
     matches!(line.trim_ascii_start(), [b'{' | b'[', ..])
         && parser.next_skip().and_then(|()| parser.finish()).is_ok()
 }
 
 fn opens_valid_value(sample: &[u8], is_cut: bool) -> bool {
+    let Err(error) = Jiter::new(sample).next_skip() else { return true };
+    // A long second line can pass for the value that a truncated first line lacks.
+    is_cut && lines(sample).nth(2).is_some() && is_early_end(&error)
+}
+
+/// Whether a sample is no more than the start of its first record.
+fn is_unfinished(sample: &[u8]) -> bool {
+    // An array that is being written shows its layout with its first element.
+    let sample = sample.trim_ascii_start();
+    let first = sample.strip_prefix(b"[").filter(|_| lines(sample).nth(2).is_some());
+    let record = first.filter(|rest| !rest.trim_ascii_start().starts_with(b"]")).unwrap_or(sample);
+    Jiter::new(record).next_skip().is_err_and(|error| is_early_end(&error))
+}
+
+fn is_early_end(error: &JiterError) -> bool {
     use JsonErrorType::{
         EofWhileParsingList, EofWhileParsingObject, EofWhileParsingString, EofWhileParsingValue,
     };
-    let Err(error) = Jiter::new(sample).next_skip() else { return true };
-    // A long second line can pass for the value that a truncated first line lacks.
-    is_cut
-        && lines(sample).nth(2).is_some()
-        && matches!(
-            error.error_type,
-            JiterErrorType::JsonError(
-                EofWhileParsingList
-                    | EofWhileParsingObject
-                    | EofWhileParsingString
-                    | EofWhileParsingValue
-            )
+    matches!(
+        error.error_type,
+        JiterErrorType::JsonError(
+            EofWhileParsingList
+                | EofWhileParsingObject
+                | EofWhileParsingString
+                | EofWhileParsingValue
         )
+    )
 }

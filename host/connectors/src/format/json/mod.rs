@@ -11,6 +11,7 @@ use rillgate_model::{Failure, Place};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::layout::Layout;
+pub(super) use self::layout::is_whole;
 use super::{Copies, Piece, Scanner, Text, reject};
 use crate::Read;
 
@@ -38,7 +39,7 @@ impl Values {
             let more = self.pass_punctuation(text)?;
             let line = text.line();
             if !more {
-                if *self == Self::InArray && copies.is_empty() {
+                if *self == Self::InArray && copies.is_empty() && text.holds_end() {
                     *self = Self::AfterArray;
                     let cause = "the file ends before the `]` of its array; it may be cut short";
                     return Ok(reject(&**place, line, b"", cause.to_owned()));
