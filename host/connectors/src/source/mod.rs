@@ -104,6 +104,17 @@ pub trait Source: Send + Sync {
         Ok(Discovered::default())
     }
 
+    /// Whether a split that has ended still holds the watermark back, until it is discovered anew.
+    fn holds_back(&self, _ended: &Split) -> bool {
+        false
+    }
+
+    /// Whether its splits are parts of one sequence. One subtask then reads each to its end, in
+    /// the order in which they were given, and they share a watermark.
+    fn is_ordered(&self) -> bool {
+        false
+    }
+
     /// Hears the positions in a checkpoint that has completed. It should return quickly.
     fn checkpointed(&self, _splits: &[Split]) {}
 

@@ -18,11 +18,12 @@ pub(crate) fn assign_splits(
         restored.iter().map(|split| (split.id.as_str(), split)).collect();
     let known = restored.iter().map(StoredSplit::to_split);
     let mut shares = vec![(0_u64, Vec::new()); needs.parallelism];
+    let readers = if source.is_ordered() { 1 } else { needs.parallelism };
     for split in source.splits(needs, known.collect())? {
         let left = source.progress(&split).map_or(1, |p| p.total.saturating_sub(p.done));
         let stored = by_id.get(split.id.as_str());
         let (watermark, records) = stored.map_or((NO_TIME, 0), |s| (s.watermark, s.records));
-        if let Some((load, splits)) = shares.iter_mut().min_by_key(|(load, _)| *load) {
+        if let Some((load, splits)) = shares[..readers].iter_mut().min_by_key(|(load, _)| *load) {
             *load = load.saturating_add(left);
             splits.push(StoredSplit { id: split.id, position: split.position, watermark, records });
         }

@@ -46,9 +46,10 @@ impl SourcePlan {
         let throttle = source.settings.rate.map(|rate| Arc::new(Throttle::new(rate)));
         let standings = Arc::new(Standings::new(shares.len()));
         let discovers = source.connector.discovery_interval().is_some();
-        let roster = discovers.then(|| Roster::new(&shares, source.watermark_moves()));
+        let readers = if source.connector.is_ordered() { &shares[..1] } else { &shares };
+        let roster = discovers.then(|| Roster::new(readers, source.watermark_moves()));
         let plan = |(subtask, splits): (usize, _)| Self {
-            inbox: roster.as_ref().map(|roster| roster.inboxes[subtask].clone()),
+            inbox: roster.as_ref().and_then(|roster| roster.inboxes.get(subtask).cloned()),
             splits,
             needs: needs.clone(),
             throttle: throttle.clone(),
@@ -84,16 +85,17 @@ impl<'a> Reader<'a> {
         subtask: usize,
         head: &mut Stage,
     ) -> Self {
-        let mut valve = Valve::new(plan.splits.len());
+        let splits = Splits::new(source, plan.needs, plan.splits);
+        let mut valve = Valve::new(splits.inputs());
         if plan.inbox.is_some() {
             valve = valve.endless();
         }
-        for (index, split) in plan.splits.iter().enumerate() {
-            valve.advance(index, split.watermark);
+        for input in 0..splits.inputs() {
+            valve.advance(input, splits.watermark(input));
         }
         Self {
             context,
-            splits: Splits::new(source, plan.needs, plan.splits),
+            splits,
             stamper: Stamper::new(source, &mut head.outlets[0].extractor),
             valve,
             announced: Announced::new(),
@@ -124,7 +126,7 @@ impl<'a> Reader<'a> {
                 (standing.progress, standing.slowest_split) = (progress, slowest);
             });
         }
-        let holds_back = !ended && !self.valve.is_idle();
+        let holds_back = !ended && !self.valve.is_idle() && !self.splits.have_ended();
         self.drift.publish(if holds_back { self.valve.watermark() } else { END_OF_TIME });
         if ended {
             return Ok(Step::Ended);
@@ -151,17 +153,18 @@ impl<'a> Reader<'a> {
                 Read::Pending => {
                     if self.idle_after.is_some_and(|limit| self.splits.silence(split, now) >= limit)
                     {
-                        self.valve.set_idle(split);
+                        self.valve.set_idle(self.splits.input(split));
                     }
                     0
                 }
                 Read::Delayed => 0,
+                Read::End if self.splits.holds_back(split) => 0,
                 Read::End if self.inbox.is_some() => {
-                    self.valve.set_idle(split);
+                    self.valve.set_idle(self.splits.input(split));
                     0
                 }
                 Read::End => {
-                    self.valve.advance(split, END_OF_TIME);
+                    self.valve.advance(self.splits.input(split), END_OF_TIME);
                     0
                 }
             };
@@ -178,7 +181,7 @@ impl<'a> Reader<'a> {
         }
         for split in splits {
             let index = self.splits.admit(split);
-            self.valve.reopen(index, self.splits.watermark(index));
+            self.valve.reopen(self.splits.input(index), self.splits.watermark(index));
         }
     }
 
@@ -194,7 +197,7 @@ impl<'a> Reader<'a> {
             head.outlets[0].send(&parsed, &stamped.rows[sent..rows_before])?;
             sent = rows_before;
             self.splits.set_watermark(split, watermark);
-            self.valve.advance(split, watermark);
+            self.valve.advance(self.splits.input(split), watermark);
             self.announce(head);
         }
         head.meter.count(|counts| counts.records_out += sent as u64);

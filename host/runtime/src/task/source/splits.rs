@@ -5,8 +5,10 @@
 //!
 //! The order in which splits interleave decides what is late. So where that can happen, bounded
 //! splits change over at fixed records, which depend on neither batch sizes nor restores.
+//!
+//! The splits of an ordered source take no turns: each is read to its end.
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use rillgate_connectors::{Needs, Progress, Read, Source, Split, SplitReader};
@@ -34,6 +36,10 @@ pub(super) struct Splits<'a> {
     by_id: HashMap<String, usize>,
     vacant: Vec<usize>,
     has_fixed_turns: bool,
+    /// The watermark of all splits, if the source is ordered.
+    shared_watermark: Option<i64>,
+    /// The splits that have ended and still hold the watermark back.
+    awaited: HashSet<usize>,
     /// The splits whose turn is not over.
     unfinished: VecDeque<usize>,
     /// By watermark, then turn, then number.
@@ -84,7 +90,11 @@ impl<'a> Splits<'a> {
     pub(super) fn new(source: &'a LoadedSource, needs: Needs, stored: Vec<StoredSplit>) -> Self {
         let watermark_moves = source.watermark_moves();
         let source = source.connector.as_ref();
-        let has_fixed_turns = watermark_moves && source.is_bounded() && stored.len() > 1;
+        let is_ordered = source.is_ordered();
+        let has_fixed_turns =
+            watermark_moves && source.is_bounded() && !is_ordered && stored.len() > 1;
+        let reached = stored.iter().map(|split| split.watermark).filter(|&time| time != NO_TIME);
+        let shared_watermark = is_ordered.then(|| reached.min().unwrap_or(NO_TIME));
         let slots = stored.into_iter().map(|StoredSplit { id, position, watermark, records }| {
             let split = Split { id, position };
             Slot {
@@ -102,7 +112,7 @@ impl<'a> Splits<'a> {
             if has_fixed_turns && slot.is_read() {
                 // It holds the watermark back until it has shown its end again.
                 unfinished.push_front(index);
-            } else if has_fixed_turns && slot.is_mid_turn() {
+            } else if is_ordered || has_fixed_turns && slot.is_mid_turn() {
                 unfinished.push_back(index);
             } else {
                 ready.insert((slot.watermark, 0, index));
@@ -116,6 +126,8 @@ impl<'a> Splits<'a> {
             vacant: Vec::new(),
             slots,
             has_fixed_turns,
+            shared_watermark,
+            awaited: HashSet::new(),
             unfinished,
             ready,
             current: None,
@@ -143,13 +155,43 @@ impl<'a> Splits<'a> {
             Some(old) => *old = slot,
             None => self.slots.push(slot),
         }
-        self.ready.insert((watermark, self.turn, index));
+        self.awaited.remove(&index);
+        if self.is_ordered() {
+            self.unfinished.push_back(index);
+        } else {
+            self.ready.insert((watermark, self.turn, index));
+        }
         index
     }
 
-    /// Drops a split that has ended, and returns the number that it had.
+    /// Drops a split that has ended, and returns the valve's input that ends with it.
     pub(super) fn forget(&mut self, id: &str) -> Option<usize> {
-        self.by_id.remove(id).inspect(|&index| self.vacant.push(index))
+        let index = self.by_id.remove(id)?;
+        self.vacant.push(index);
+        self.awaited.remove(&index);
+        (!self.is_ordered()).then_some(index)
+    }
+
+    /// The valve's input for a split.
+    pub(super) fn input(&self, index: usize) -> usize {
+        if self.is_ordered() { 0 } else { index }
+    }
+
+    /// How many inputs the valve starts with.
+    pub(super) fn inputs(&self) -> usize {
+        self.slots.len().checked_sub(1).map_or(0, |last| self.input(last) + 1)
+    }
+
+    /// Whether the input of a split that has just ended still holds the watermark back.
+    pub(super) fn holds_back(&self, index: usize) -> bool {
+        match self.is_ordered() {
+            true => !self.have_ended() || !self.awaited.is_empty(),
+            false => self.awaited.contains(&index),
+        }
+    }
+
+    fn is_ordered(&self) -> bool {
+        self.shared_watermark.is_some()
     }
 
     /// How long to wait when no split is ready.
@@ -188,7 +230,7 @@ impl<'a> Splits<'a> {
                 slot.records +=
                     if let Read::Records(records) = &read { records.len() as u64 } else { 1 };
                 slot.silent_since = None;
-                if self.has_fixed_turns && slot.is_mid_turn() {
+                if self.has_fixed_turns && slot.is_mid_turn() || self.is_ordered() {
                     self.unfinished.push_front(index);
                 } else {
                     self.current = Some(index);
@@ -202,7 +244,12 @@ impl<'a> Splits<'a> {
                 slot.silent_since = None;
                 self.resting.push_back((now + REST, index));
             }
-            Read::End => self.close(index),
+            Read::End => {
+                self.close(index);
+                if self.source.holds_back(&self.slots[index].split) {
+                    self.awaited.insert(index);
+                }
+            }
         }
         Ok(read)
     }
@@ -212,22 +259,25 @@ impl<'a> Splits<'a> {
         self.slots[index].silent_since.map_or(Duration::ZERO, |since| now - since)
     }
 
-    pub(super) fn id(&self, index: usize) -> &str {
-        &self.slots[index].split.id
+    /// The split that stands for an input of the valve.
+    pub(super) fn id(&self, input: usize) -> &str {
+        let next = self.unfinished.front().or(self.awaited.iter().next());
+        &self.slots[*next.filter(|_| self.is_ordered()).unwrap_or(&input)].split.id
     }
 
     pub(super) fn watermark(&self, index: usize) -> i64 {
-        self.slots[index].watermark
+        self.shared_watermark.unwrap_or(self.slots[index].watermark)
     }
 
     pub(super) fn set_watermark(&mut self, index: usize, watermark: i64) {
-        self.slots[index].watermark = watermark;
+        *self.shared_watermark.as_mut().unwrap_or(&mut self.slots[index].watermark) = watermark;
     }
 
     pub(super) fn positions(&self) -> Vec<StoredSplit> {
         let stored = self.in_use().map(|slot| {
             let Split { id, position } = slot.current();
-            StoredSplit { id, position, watermark: slot.watermark, records: slot.records }
+            let watermark = self.shared_watermark.unwrap_or(slot.watermark);
+            StoredSplit { id, position, watermark, records: slot.records }
         });
         stored.collect()
     }
