@@ -18,7 +18,7 @@ pub(crate) fn unnumbered(name: &str) -> Option<&str> {
     Some(&name[..stem.len() + gap])
 }
 
-pub(super) fn is_compressed(path: &Path) -> bool {
+pub(crate) fn is_compressed(path: &Path) -> bool {
     unpacked(&path.to_string_lossy()).is_some()
 }
 

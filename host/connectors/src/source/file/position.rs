@@ -3,12 +3,18 @@
 //! Only what has been read must stay as it was. So a bad line that stopped a job can be mended,
 //! and lines can be appended, before the job resumes.
 
+use std::path::Path;
+
 use rillgate_model::Failure;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::format::Text;
+use super::files::Files;
+use super::location::Listed;
 use crate::format::json::Values;
+use crate::format::parquet::Footer;
+use crate::format::{Compression, Facts, Format, Input, Text};
 use crate::{Progress, Split};
 
 /// A split holds the records that start from `start` up to `end`.
@@ -18,6 +24,9 @@ pub(super) struct Position {
     pub(super) file: String,
     /// The file's length when it was last listed.
     pub(super) length: u64,
+    /// Its [version](Facts::version) then, which spares a second look at a file that has not changed.
+    #[serde(default)]
+    pub(super) version: u64,
     pub(super) start: u64,
     /// None for the last split of a file.
     pub(super) end: Option<u64>,
@@ -27,10 +36,11 @@ pub(super) struct Position {
 }
 
 /// The place between two records where reading goes on.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Mark {
+    /// In the file's text or, for Parquet, in rows.
     pub(super) offset: u64,
-    /// Differs from `offset` in a file that is decoded.
+    /// Differs from `offset` in a file that is unpacked or decoded.
     pub(super) file_offset: u64,
     pub(super) fingerprint: u64,
     /// The offset of the line that counts as line 1.
@@ -40,18 +50,36 @@ pub(super) struct Mark {
     pub(super) values: Option<Values>,
 }
 
+/// How a file compares with the one in which a mark was set, up to that mark.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fit {
+    Same,
+    /// It ends before the mark.
+    Shorter,
+    Other,
+}
+
 impl Position {
     /// Cuts a file into `count` splits of about equal size.
-    pub(super) fn cut(file: &str, length: u64, count: u64) -> impl Iterator<Item = Self> {
-        let size = length / count;
+    pub(super) fn cut(file: &Listed, count: u64) -> impl Iterator<Item = Self> {
+        let size = file.facts.length / count;
         (0..count).map(move |index| Self {
-            file: file.to_owned(),
-            length,
             start: index * size,
             end: (index + 1 < count).then_some((index + 1) * size),
+            ..Self::unread(file)
+        })
+    }
+
+    pub(super) fn unread(file: &Listed) -> Self {
+        Self {
+            file: file.name.clone(),
+            length: file.facts.length,
+            version: file.facts.version(),
+            start: 0,
+            end: None,
             mark: None,
             finished: false,
-        })
+        }
     }
 
     pub(super) fn is_whole_file(&self) -> bool {
@@ -70,25 +98,45 @@ impl Position {
         Progress { done: if self.finished { total } else { read.min(total) }, total }
     }
 
-    /// Checks a restored position against the file's text, and takes in what has been appended.
-    pub(super) fn revisit(&mut self, mut text: Text) -> Result<(), Failure> {
-        if let Some(mark) = &mut self.mark {
-            mark.go_to(&mut text)?;
-            if self.finished && self.end.is_none() && !text.hold(2)?.is_empty() {
-                if text.is_within_line() && !text.pass_line_break() {
-                    return Err(changed(&text, "has had its last line extended"));
+    /// Checks a restored position against its file, and takes in what has been appended.
+    pub(super) fn revisit(&mut self, files: &Files, facts: Facts) -> Result<(), Failure> {
+        // Only a plain file on this machine is cheap enough to look into in any case.
+        let is_unchanged = facts.version() == self.version;
+        match self.mark {
+            None => self.finished = false,
+            Some(_) if is_unchanged && !files.location.is_local() => {}
+            Some(mark) => {
+                let (format, input) = (files.format_of(&self.file)?, files.open(&self.file)?);
+                if !format.is_text() {
+                    mark.fit(files, format, &input)?.require(input.path())?;
+                } else if !is_unchanged || Compression::of(&input).is_none() {
+                    self.revisit_text(mark, files.text(input)?)?;
                 }
-                *mark = Mark::at(&text, mark.origin, mark.values);
-                self.finished = false;
             }
         }
-        let length = text.file_length();
-        if self.end.is_none() && length < self.length {
-            let (path, lost) = (text.path().display(), self.length - length);
+        if self.end.is_none() && facts.length < self.length {
+            let (path, lost) = (files.location.path_of(&self.file), self.length - facts.length);
+            let path = path.display();
             tracing::warn!("{path} has lost {lost} bytes in the part that had not been read yet");
         }
-        self.length = length;
+        self.note(facts);
         Ok(())
+    }
+
+    fn revisit_text(&mut self, mark: Mark, mut text: Text) -> Result<(), Failure> {
+        mark.go_to(&mut text)?.require(text.path())?;
+        if self.finished && self.end.is_none() && !text.hold(2)?.is_empty() {
+            if text.is_within_line() && !text.pass_line_break() {
+                return Err(changed(text.path(), "has had its last line extended"));
+            }
+            self.mark = Some(Mark::at(&text, mark.origin, mark.values));
+            self.finished = false;
+        }
+        Ok(())
+    }
+
+    pub(super) fn note(&mut self, facts: Facts) {
+        (self.length, self.version) = (facts.length, facts.version());
     }
 }
 
@@ -104,24 +152,57 @@ impl Mark {
         }
     }
 
-    /// Moves a text from its start to this mark, if it is still the same text.
-    pub(super) fn go_to(&self, text: &mut Text) -> Result<(), Failure> {
+    /// Before the row numbered `row`, counted from 0.
+    pub(super) fn at_row(footer: &Footer, row: u64) -> Self {
+        let (file_offset, fingerprint) = (footer.offset_of(row), footer.fingerprint);
+        Self { offset: row, file_offset, fingerprint, ..Self::default() }
+    }
+
+    /// After a file that is one record.
+    pub(super) fn after(input: &Input) -> Self {
+        let length = input.length();
+        let fingerprint = xxh3_64_with_seed(input.start(), length);
+        Self { offset: length, file_offset: length, fingerprint, ..Self::default() }
+    }
+
+    /// Moves a text from its start to this mark, or to its end if that comes first.
+    pub(super) fn go_to(&self, text: &mut Text) -> Result<Fit, Failure> {
         if !text.jump_to(self.offset)? {
-            return Err(changed(text, "has been truncated"));
-        }
-        // A file that was empty may have gained a byte-order mark.
-        if self.offset > 0 && text.fingerprint() != self.fingerprint {
-            return Err(changed(text, "has been changed or replaced"));
+            return Ok(Fit::Shorter);
         }
         text.set_line(self.line);
-        Ok(())
+        Ok(self.compare(text.fingerprint()))
+    }
+
+    pub(super) fn fit(&self, files: &Files, format: Format, input: &Input) -> Result<Fit, Failure> {
+        match format {
+            Format::Parquet => Ok(self.compare(Footer::read(input)?.fingerprint)),
+            Format::Bytes => Ok(self.compare(Self::after(input).fingerprint)),
+            _ => self.go_to(&mut files.text(input.clone())?),
+        }
+    }
+
+    pub(super) fn compare(&self, fingerprint: u64) -> Fit {
+        // A file that was empty may have gained a byte-order mark.
+        if self.offset == 0 || fingerprint == self.fingerprint { Fit::Same } else { Fit::Other }
     }
 }
 
-fn changed(text: &Text, how: &str) -> Failure {
+impl Fit {
+    /// Fails unless the file at `path` is the same.
+    pub(super) fn require(self, path: &Path) -> Result<(), Failure> {
+        match self {
+            Self::Same => Ok(()),
+            Self::Shorter => Err(changed(path, "has been truncated")),
+            Self::Other => Err(changed(path, "has been changed or replaced")),
+        }
+    }
+}
+
+fn changed(path: &Path, how: &str) -> Failure {
     Failure::permanent(format!(
         "{} {how} since the job read from it; put the old file back and give new data a new \
          name, or start again with --fresh",
-        text.path().display()
+        path.display()
     ))
 }

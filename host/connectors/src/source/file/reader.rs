@@ -1,130 +1,117 @@
 //! Reading one split of a file.
 
-use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use rillgate_model::{Failure, Place};
 use serde_json::json;
 
-use super::FileSource;
-use super::place::FilePlace;
+use super::files::Files;
+use super::hive;
+use super::place::{RowsOf, WholeOf};
 use super::position::{Mark, Position};
-use crate::format::csv::Csv;
-use crate::format::json::Values;
-use crate::format::lines::{Lines, pass_line};
-use crate::format::{Format, Text};
-use crate::{Needs, Read, SplitReader};
+use super::text_reader::TextReader;
+use crate::format::parquet::{Footer, Parquet};
+use crate::format::{Format, Input, whole};
+use crate::{Read, SplitReader};
 
 pub(super) struct FileReader {
     position: Position,
-    /// None once the split is finished.
+    /// None once there is no more to read.
     open: Option<Open>,
 }
 
-struct Open {
-    text: Text,
-    parser: Parser,
-    place: Arc<dyn Place>,
-    origin: u64,
+enum Open {
+    Text(Box<TextReader>),
+    Parquet(Box<Parquet>, Arc<dyn Place>),
+    Whole(Input),
 }
 
-enum Parser {
-    Lines(Lines),
-    Values(Values),
-    Csv(Csv),
+/// How a file is to be read.
+#[derive(Clone, Copy)]
+pub(super) struct Manner<'a> {
+    pub(super) format: Format,
+    /// The job's spellings of the names of columns.
+    pub(super) fields: &'a [String],
+    /// Whether a record that only the file's end would end is left for later.
+    pub(super) may_grow: bool,
 }
 
 impl FileReader {
     pub(super) fn open(
-        source: &FileSource,
+        files: &Arc<Files>,
         position: Position,
-        needs: &Needs,
+        fields: &[String],
     ) -> Result<Self, Failure> {
         if position.finished {
             return Ok(Self { position, open: None });
         }
-        let path = source.location.file(&position.file)?;
-        let mut text = Text::open(&path, source.encoding)?;
-        let parser = Parser::new(source, &path, &mut text, &position, needs)?;
-        let origin = match position.mark {
-            Some(mark) => mark.go_to(&mut text).map(|()| mark.origin)?,
-            None if position.start == 0 => 0,
-            None => {
-                // The line that holds the byte before the start belongs to an earlier split.
-                text.jump_to((position.start - 1).min(text.file_length()))?;
-                pass_line(&mut text, position.end.unwrap_or(u64::MAX))?;
-                text.set_line(1);
-                text.offset()
-            }
-        };
-        let counts = match origin {
-            0 => Arc::default(),
-            _ => source.line_counts.lock().entry(position.file.clone()).or_default().clone(),
-        };
-        let encoding = source.encoding;
-        let place = FilePlace { path, encoding, origin, counts, lines_before: OnceLock::new() };
-        Ok(Self { position, open: Some(Open { text, parser, place: Arc::new(place), origin }) })
+        let manner = Manner { format: files.format_of(&position.file)?, fields, may_grow: false };
+        Self::of(files, files.open(&position.file)?, position, manner)
     }
-}
 
-impl Parser {
-    fn new(
-        source: &FileSource,
-        path: &Path,
-        text: &mut Text,
-        position: &Position,
-        needs: &Needs,
+    pub(super) fn of(
+        files: &Arc<Files>,
+        input: Input,
+        mut position: Position,
+        manner: Manner,
     ) -> Result<Self, Failure> {
-        let lines =
-            |keep_blank| Self::Lines(Lines { end: position.end.unwrap_or(u64::MAX), keep_blank });
-        Ok(match source.format_of(path)? {
-            Format::Lines => lines(true),
-            Format::Json if !position.is_whole_file() => lines(false),
-            Format::Json => {
-                let values = match position.mark {
-                    Some(mark) if mark.offset > 0 => mark.values,
-                    _ => source.layout_of(text)?.values(),
-                };
-                values.map_or_else(|| lines(false), Self::Values)
-            }
-            Format::Csv if !position.is_whole_file() => {
-                return Err(Failure::permanent(format!(
-                    "{} was begun as lines and cannot go on as CSV; start again with --fresh",
-                    path.display()
-                )));
-            }
-            Format::Csv => Self::Csv(
-                Csv::new(text, &source.csv, &needs.fields).map_err(|unclear| unclear.failure)?,
-            ),
-        })
+        position.note(input.facts());
+        let open = match manner.format {
+            Format::Bytes => position.mark.is_none().then_some(Open::Whole(input)),
+            Format::Parquet => Some(open_parquet(files, input, &position)?),
+            _ => TextReader::open(files, input, &position, manner)?.map(Box::new).map(Open::Text),
+        };
+        Ok(Self { position, open })
+    }
+
+    /// The position after all that was returned.
+    pub(super) fn current(&self) -> Position {
+        Position { mark: self.mark(), ..self.position.clone() }
+    }
+
+    fn mark(&self) -> Option<Mark> {
+        match &self.open {
+            Some(Open::Text(text)) => Some(text.mark()),
+            Some(Open::Parquet(rows, _)) => Some(Mark::at_row(rows.footer(), rows.rows().start)),
+            Some(Open::Whole(_)) | None => self.position.mark,
+        }
     }
 }
 
-impl Open {
-    fn mark(&self) -> Mark {
-        let values = if let Parser::Values(values) = self.parser { Some(values) } else { None };
-        Mark::at(&self.text, self.origin, values)
+fn open_parquet(files: &Files, input: Input, position: &Position) -> Result<Open, Failure> {
+    let footer = Footer::read(&input)?;
+    let mut rows = footer.rows_within(position.start, position.end);
+    if let Some(mark) = position.mark {
+        mark.compare(footer.fingerprint).require(input.path())?;
+        rows.start = rows.start.max(mark.offset);
     }
+    let place = Arc::new(RowsOf(input.path().to_owned()));
+    let added = hive::members(input.path(), &files.csv)?;
+    Ok(Open::Parquet(Box::new(Parquet::new(input, footer, rows, added)), place))
 }
 
 impl SplitReader for FileReader {
     fn read(&mut self, max_records: usize) -> Result<Read, Failure> {
-        let Some(Open { text, parser, place, .. }) = &mut self.open else { return Ok(Read::End) };
-        let max_records = max_records.max(1);
-        let read = match parser {
-            Parser::Lines(lines) => lines.read(text, place, max_records),
-            Parser::Values(values) => values.read(text, place, max_records),
-            Parser::Csv(csv) => csv.read(text, place, max_records),
-        }?;
+        let read = match &mut self.open {
+            Some(Open::Text(text)) => text.read(max_records.max(1))?,
+            Some(Open::Parquet(rows, place)) => rows.read(place, max_records.max(1))?,
+            Some(Open::Whole(input)) => {
+                let place: Arc<dyn Place> = Arc::new(WholeOf(input.path().to_owned()));
+                let read = whole::read(input, &place)?;
+                self.position.mark = Some(Mark::after(input));
+                self.open = None;
+                read
+            }
+            None => Read::End,
+        };
         if matches!(read, Read::End) {
-            self.position.mark = self.open.take().map(|open| open.mark());
-            self.position.finished = true;
+            (self.position.mark, self.position.finished) = (self.mark(), true);
+            self.open = None;
         }
         Ok(read)
     }
 
     fn position(&self) -> serde_json::Value {
-        let mark = self.open.as_ref().map(Open::mark).or(self.position.mark);
-        json!(Position { mark, ..self.position.clone() })
+        json!(self.current())
     }
 }

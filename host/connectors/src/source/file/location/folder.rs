@@ -1,37 +1,29 @@
-//! The files that a `path` stands for: one file, all in a folder, or those that a glob matches.
-//!
-//! Each file is named relative to a base folder, which is the part of the path before any
-//! wildcard. So the names stay the same when the data is moved.
+//! Files on this machine.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use glob::Pattern;
 use rillgate_model::Failure;
 use rillgate_model::settings::{JobError, Setting};
 
+use super::pattern::{is_pattern, leads_to, parse, takes};
+use super::{Listed, check_count};
 use crate::Confinement;
+use crate::format::input::cannot_read;
+use crate::format::{Facts, Input};
 
-/// The most files of one source.
-const MAX_FILES: usize = 200_000;
-
-/// A source's `path`.
-pub(super) struct Location {
+pub(crate) struct Folder {
     /// The job's own folder, in whose name no character is a wildcard.
     folder: PathBuf,
     written: PathBuf,
     within: Confinement,
 }
 
-impl Location {
+impl Folder {
     pub(super) fn read(setting: &Setting, within: &Confinement) -> Result<Self, JobError> {
         setting.path()?;
-        if setting.text()?.contains("://") {
-            return Err(setting.error("a file source reads local files only"));
-        }
         let folder = setting.spot().document.folder.clone();
         let location = Self { folder, written: setting.text()?.into(), within: within.clone() };
         within.check(&location.path()).map_err(|failure| setting.error(failure.to_string()))?;
@@ -42,10 +34,14 @@ impl Location {
         self.folder.join(&self.written)
     }
 
-    /// The path of a file that [`Self::list`] has named.
-    pub(super) fn file(&self, name: &str) -> Result<PathBuf, Failure> {
-        let path = self.resolve().0.join(name);
-        self.within.check(&path).map(|()| path)
+    pub(super) fn path_of(&self, name: &str) -> PathBuf {
+        self.resolve().0.join(name)
+    }
+
+    pub(super) fn open(&self, name: &str) -> Result<Option<Input>, Failure> {
+        let path = self.path_of(name);
+        self.within.check(&path)?;
+        Input::file(path)
     }
 
     /// The base folder, and the steps from there. What exists as it is written is no pattern.
@@ -58,33 +54,50 @@ impl Location {
         (base, steps.map(String::from).collect())
     }
 
-    /// The base folder, and the names of the files in reading order.
-    pub(super) fn list(&self) -> Result<(PathBuf, Vec<String>), Failure> {
+    pub(super) fn list(&self) -> Result<Vec<Listed>, Failure> {
         let (base, steps) = self.resolve();
-        let mut search = Search { base: &base, within: &self.within, found: BTreeSet::new() };
+        let mut search = Search { base: &base, within: &self.within, found: BTreeMap::new() };
         search.visit(Path::new(""), &steps)?;
-        let name = |file: PathBuf| {
-            file.into_os_string().into_string().map_err(|name| {
+        let listed = |(file, facts): (PathBuf, Facts)| {
+            let name = file.into_os_string().into_string().map_err(|name| {
                 let path = base.join(name);
-                Failure::permanent(format!(
-                    "the name of {} is not UTF-8; rename it",
-                    path.display()
-                ))
-            })
+                Failure::permanent(format!("the name of {} is not UTF-8; rename it", path.display()))
+            })?;
+            Ok(Listed { name, facts })
         };
-        let names = search.found.into_iter().map(name).collect::<Result<_, _>>()?;
-        Ok((base, names))
+        search.found.into_iter().map(listed).collect()
     }
 
-    /// Whether [`Self::list`] would have `file`, if that were there.
+    pub(super) fn neighbours(
+        &self,
+        folder: &Path,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Listed>, Failure> {
+        let path = Path::new(".").join(self.resolve().0).join(folder);
+        self.within.check(&path)?;
+        let entries = match fs::read_dir(&path) {
+            Ok(entries) => entries,
+            // A file can be read in a folder that cannot be listed.
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
+                return Ok(Vec::new());
+            }
+            Err(error) => return Err(cannot_read(&path, &error)),
+        };
+        let listed = |entry: fs::DirEntry| {
+            let name = folder.join(entry.file_name()).into_os_string().into_string().ok();
+            let name = name.filter(|name| is_wanted(name))?;
+            // This follows no link, so it cannot lead out of the folder.
+            let metadata = entry.metadata().ok().filter(fs::Metadata::is_file)?;
+            Some(Listed { name, facts: Facts::of_file(&metadata) })
+        };
+        Ok(entries.flatten().filter_map(listed).collect())
+    }
+
     pub(super) fn would_list(&self, file: &Path) -> bool {
         let (base, steps) = self.resolve();
-        real(file).strip_prefix(real(&base)).is_ok_and(|name| {
-            leads_to(&steps, &Vec::from_iter(name.iter().map(|part| part.to_string_lossy())))
-        })
+        real(file).strip_prefix(real(&base)).is_ok_and(|name| leads_to(&steps, name))
     }
 
-    /// Why there is no file.
     pub(super) fn explain_none(&self) -> String {
         let path = self.path();
         if path.is_dir() {
@@ -100,7 +113,7 @@ impl Location {
 struct Search<'a> {
     base: &'a Path,
     within: &'a Confinement,
-    found: BTreeSet<PathBuf>,
+    found: BTreeMap<PathBuf, Facts>,
 }
 
 impl Search<'_> {
@@ -108,9 +121,7 @@ impl Search<'_> {
     fn visit(&mut self, name: &Path, steps: &[String]) -> Result<(), Failure> {
         let path = Path::new(".").join(self.base).join(name);
         self.within.check(&path)?;
-        let unreadable = |error: io::Error| {
-            Failure::io(format_args!("cannot read {}", self.base.join(name).display()), &error)
-        };
+        let unreadable = |error: io::Error| cannot_read(&self.base.join(name), &error);
         let metadata = match fs::metadata(&path) {
             Ok(metadata) => metadata,
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(unreadable(error)),
@@ -124,13 +135,14 @@ impl Search<'_> {
         if !is_pattern(step) || !steps.is_empty() && path.join(step).exists() {
             return self.visit(&name.join(step), rest);
         }
-        let pattern = Pattern::new(step).map_err(|error| {
-            Failure::permanent(format!("`{step}` names no file, and is no glob: {}", error.msg))
-        })?;
+        let pattern = parse(step)?;
         let entries = fs::read_dir(&path).and_then(|entries| {
             entries.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()
         });
-        let entries = entries.map_err(unreadable)?;
+        let entries = match entries {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            entries => entries.map_err(unreadable)?,
+        };
         let any_depth = step == "**";
         if any_depth {
             self.visit(name, rest)?;
@@ -151,29 +163,8 @@ impl Search<'_> {
                 self.base.join(name).display()
             )));
         }
-        self.found.insert(name.to_owned());
-        if self.found.len() > MAX_FILES {
-            let base = self.base.display();
-            return Err(Failure::permanent(format!(
-                "{base} has over {MAX_FILES} files, the limit"
-            )));
-        }
-        Ok(())
-    }
-}
-
-/// Whether a search by `steps` reaches the file whose name has these `parts`.
-fn leads_to(steps: &[String], parts: &[Cow<str>]) -> bool {
-    match (steps, parts) {
-        ([], _) => !parts.iter().any(|part| is_hidden(part)),
-        (_, []) => false,
-        ([step, rest @ ..], [part, deeper @ ..]) if step == "**" => {
-            leads_to(rest, parts) || !is_hidden(part) && leads_to(steps, deeper)
-        }
-        ([step, rest @ ..], [part, deeper @ ..]) => {
-            let matches = Pattern::new(step).is_ok_and(|pattern| takes(&pattern, part));
-            (step == part || matches) && leads_to(rest, deeper)
-        }
+        self.found.insert(name.to_owned(), Facts::of_file(metadata));
+        check_count(self.base, self.found.len())
     }
 }
 
@@ -183,17 +174,4 @@ fn real(path: &Path) -> PathBuf {
         Some(Path::new(".").join(known).canonicalize().ok()?.join(path.strip_prefix(known).ok()?))
     });
     resolved.unwrap_or_else(|| path.to_owned())
-}
-
-/// Only a pattern that starts as a hidden name does takes one.
-fn takes(pattern: &Pattern, name: &str) -> bool {
-    (!is_hidden(name) || is_hidden(pattern.as_str())) && pattern.matches(name)
-}
-
-fn is_pattern(text: &str) -> bool {
-    text.contains(['*', '?', '['])
-}
-
-fn is_hidden(name: &str) -> bool {
-    name.starts_with(['.', '_'])
 }

@@ -1,0 +1,130 @@
+//! Reading one split of a file of text.
+
+use std::sync::Arc;
+
+use rillgate_model::{Failure, Place};
+
+use super::files::Files;
+use super::place::{LaterLines, LinesOf};
+use super::position::{Mark, Position};
+use super::reader::Manner;
+use crate::Read;
+use crate::format::csv::Csv;
+use crate::format::json::{Layout, Values};
+use crate::format::lines::{Lines, pass_extension, pass_line};
+use crate::format::{Format, Input, Text};
+
+pub(super) struct TextReader {
+    text: Text,
+    parser: Parser,
+    place: Arc<dyn Place>,
+    origin: u64,
+    /// Whether it goes on within a line whose start was taken for a whole record.
+    is_extended: bool,
+}
+
+enum Parser {
+    Lines(Lines),
+    Values(Values),
+    Csv(Csv),
+}
+
+impl TextReader {
+    /// None if too little has been written to tell how the file is laid out.
+    pub(super) fn open(
+        files: &Arc<Files>,
+        input: Input,
+        position: &Position,
+        manner: Manner,
+    ) -> Result<Option<Self>, Failure> {
+        let path = input.path().to_owned();
+        let mut text = files.text(input)?;
+        if manner.may_grow {
+            text.allow_growth();
+            if position.mark.is_none() && is_undecided(files, &mut text, manner.format)? {
+                return Ok(None);
+            }
+        }
+        let parser = Parser::new(files, &mut text, position, manner)?;
+        let origin = match position.mark {
+            Some(mark) => mark.go_to(&mut text)?.require(&path).map(|()| mark.origin)?,
+            None if position.start == 0 => 0,
+            None => {
+                // The line that holds the byte before the start belongs to an earlier split.
+                text.jump_to((position.start - 1).min(position.length))?;
+                pass_line(&mut text, position.end.unwrap_or(u64::MAX))?;
+                text.set_line(1);
+                text.offset()
+            }
+        };
+        let is_extended = position.mark.is_some()
+            && position.end.is_none()
+            && !matches!(parser, Parser::Values(_))
+            && text.is_within_line();
+        let place: Arc<dyn Place> = match origin {
+            0 => Arc::new(LinesOf(path)),
+            _ => Arc::new(LaterLines::new(files.clone(), position.file.clone(), path, origin)),
+        };
+        Ok(Some(Self { text, parser, place, origin, is_extended }))
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        let values = if let Parser::Values(values) = self.parser { Some(values) } else { None };
+        Mark::at(&self.text, self.origin, values)
+    }
+
+    pub(super) fn read(&mut self, max_records: usize) -> Result<Read, Failure> {
+        let Self { text, parser, place, is_extended, .. } = self;
+        text.expect_record();
+        if std::mem::take(is_extended)
+            && let Some(read) = pass_extension(text, &**place)?
+        {
+            return Ok(read);
+        }
+        match parser {
+            Parser::Lines(lines) => lines.read(text, place, max_records),
+            Parser::Values(values) => values.read(text, place, max_records),
+            Parser::Csv(csv) => csv.read(text, place, max_records),
+        }
+    }
+}
+
+fn is_undecided(files: &Files, text: &mut Text, format: Format) -> Result<bool, Failure> {
+    match format {
+        Format::Json if files.layout.is_none() => Layout::is_undecided(text),
+        Format::Csv => Csv::is_undecided(text, &files.csv),
+        _ => Ok(false),
+    }
+}
+
+impl Parser {
+    fn new(
+        files: &Files,
+        text: &mut Text,
+        position: &Position,
+        manner: Manner,
+    ) -> Result<Self, Failure> {
+        let lines =
+            |keep_blank| Self::Lines(Lines { end: position.end.unwrap_or(u64::MAX), keep_blank });
+        Ok(match manner.format {
+            Format::Json if !position.is_whole_file() => lines(false),
+            Format::Json => {
+                let values = match position.mark {
+                    Some(mark) if mark.offset > 0 => mark.values,
+                    _ => files.layout_of(text)?.values(),
+                };
+                values.map_or_else(|| lines(false), Self::Values)
+            }
+            Format::Csv if !position.is_whole_file() => {
+                return Err(Failure::permanent(format!(
+                    "{} was begun as lines and cannot go on as CSV; start again with --fresh",
+                    text.path().display()
+                )));
+            }
+            Format::Csv => Self::Csv(
+                Csv::new(text, &files.csv, manner.fields).map_err(|unclear| unclear.failure)?,
+            ),
+            _ => lines(true),
+        })
+    }
+}
