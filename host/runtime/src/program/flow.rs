@@ -82,10 +82,12 @@ pub(super) fn check_own_files(program: &Program) -> Result<(), JobError> {
         let what = format!("the output of {}", program.node(node).title());
         sink.typical_file().iter().try_for_each(|file| program.check_unread(file, &what))?;
     }
-    match &program.checkpoints {
-        Address::Folder(folder) => {
-            program.check_unread(&folder.join("chk-1/metadata.json"), "the job's checkpoints")
+    let metadata = program.checkpoints.join("chk-1/metadata.json");
+    match metadata {
+        Address::Folder(file) => program.check_unread(&file, "the job's checkpoints"),
+        Address::S3 { .. } => {
+            program.check_unread(metadata.to_string().as_ref(), "the job's checkpoints")
         }
-        _ => Ok(()),
+        Address::Memory { .. } => Ok(()),
     }
 }
