@@ -199,7 +199,10 @@ impl Text {
                 return Ok(true);
             }
             if !self.fill()? {
-                return Ok(false);
+                // All that can be left is a last CR, which may have been passed once before.
+                let reaches = offset == self.window_offset + self.window.len() as u64;
+                self.cursor = if reaches { self.window.len() } else { self.cursor };
+                return Ok(reaches);
             }
         }
     }

@@ -74,6 +74,15 @@ impl Project {
         fs::write(self.path(name), content).unwrap();
     }
 
+    pub(crate) fn append(&self, name: &str, content: impl AsRef<[u8]>) {
+        let file = fs::File::options().append(true).create(true).open(self.path(name));
+        std::io::Write::write_all(&mut file.unwrap(), content.as_ref()).unwrap();
+    }
+
+    pub(crate) fn rename(&self, from: &str, to: &str) {
+        fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
     /// The sorted names in a folder.
     pub(crate) fn names(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(folder)).unwrap();
@@ -142,10 +151,19 @@ pub(crate) fn step(
     max_records: usize,
     items: &mut Vec<Item>,
 ) -> bool {
+    try_step(reader, max_records, items).unwrap()
+}
+
+pub(crate) fn try_step(
+    reader: &mut dyn SplitReader,
+    max_records: usize,
+    items: &mut Vec<Item>,
+) -> Result<bool, Failure> {
+    // A position that names a whole file counts as 0.
     let number = |position: Option<String>| {
-        position.unwrap().rsplit([':', ' ']).next().unwrap().parse::<u64>().unwrap()
+        position.unwrap().rsplit([':', ' ']).next().unwrap().parse::<u64>().unwrap_or(0)
     };
-    match reader.read(max_records).unwrap() {
+    match reader.read(max_records)? {
         Read::Records(records) => {
             assert!((1..=max_records).contains(&records.len()));
             items.extend(records.values().enumerate().map(|(row, value)| {
@@ -154,9 +172,30 @@ pub(crate) fn step(
         }
         Read::Rejected(reject) => items.push(Item::Reject(number(reject.position), reject.cause)),
         Read::Pending | Read::Delayed => panic!("these sources never wait"),
-        Read::End => return false,
+        Read::End => return Ok(false),
     }
-    true
+    Ok(true)
+}
+
+/// All that a source gives, or why it cannot.
+pub(crate) fn try_read(source: &dyn Source) -> Result<Vec<Item>, Failure> {
+    let mut items = Vec::new();
+    for split in source.splits(&needs(&[]), Vec::new())? {
+        let mut reader = source.open(&split, &needs(&[]))?;
+        while try_step(&mut *reader, 1000, &mut items)? {}
+    }
+    Ok(items)
+}
+
+/// Packs `content` as `gzip` or as `zstd`.
+pub(crate) fn packed(kind: &str, content: impl AsRef<[u8]>) -> Vec<u8> {
+    let content = content.as_ref();
+    if kind == "zstd" {
+        return zstd::encode_all(content, 1).unwrap();
+    }
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, content).unwrap();
+    encoder.finish().unwrap()
 }
 
 /// Reads splits to their ends, and leaves them finished.

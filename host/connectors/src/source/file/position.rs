@@ -14,7 +14,7 @@ use super::files::Files;
 use super::location::Listed;
 use crate::format::json::Values;
 use crate::format::parquet::Footer;
-use crate::format::{Compression, Facts, Format, Input, Text};
+use crate::format::{Compression, Facts, Format, Input, Text, whole};
 use crate::{Progress, Split};
 
 /// A split holds the records that start from `start` up to `end`.
@@ -38,7 +38,7 @@ pub(super) struct Position {
 /// The place between two records where reading goes on.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Mark {
-    /// In the file's text or, for Parquet, in rows.
+    /// In the file's text or, if it is no text, in records.
     pub(super) offset: u64,
     /// Differs from `offset` in a file that is unpacked or decoded.
     pub(super) file_offset: u64,
@@ -100,15 +100,16 @@ impl Position {
 
     /// Checks a restored position against its file, and takes in what has been appended.
     pub(super) fn revisit(&mut self, files: &Files, facts: Facts) -> Result<(), Failure> {
-        // Only a plain file on this machine is cheap enough to look into in any case.
-        let is_unchanged = facts.version() == self.version;
+        // Only plain text on this machine is cheap enough to look into in any case.
+        let (format, is_unchanged) = (files.format_of(&self.file)?, facts.version() == self.version);
         match self.mark {
             None => self.finished = false,
-            Some(_) if is_unchanged && !files.location.is_local() => {}
+            Some(_) if is_unchanged && !(files.location.is_local() && format.is_text()) => {}
             Some(mark) => {
-                let (format, input) = (files.format_of(&self.file)?, files.open(&self.file)?);
+                let input = files.open(&self.file)?;
                 if !format.is_text() {
                     mark.fit(files, format, &input)?.require(input.path())?;
+                    self.finished &= mark.offset > 0;
                 } else if !is_unchanged || Compression::of(&input).is_none() {
                     self.revisit_text(mark, files.text(input)?)?;
                 }
@@ -159,10 +160,9 @@ impl Mark {
     }
 
     /// After a file that is one record.
-    pub(super) fn after(input: &Input) -> Self {
-        let length = input.length();
-        let fingerprint = xxh3_64_with_seed(input.start(), length);
-        Self { offset: length, file_offset: length, fingerprint, ..Self::default() }
+    pub(super) fn after(content: &[u8], length: u64) -> Self {
+        let fingerprint = xxh3_64_with_seed(content, length);
+        Self { offset: 1, file_offset: length, fingerprint, ..Self::default() }
     }
 
     /// Moves a text from its start to this mark, or to its end if that comes first.
@@ -177,7 +177,9 @@ impl Mark {
     pub(super) fn fit(&self, files: &Files, format: Format, input: &Input) -> Result<Fit, Failure> {
         match format {
             Format::Parquet => Ok(self.compare(Footer::read(input)?.fingerprint)),
-            Format::Bytes => Ok(self.compare(Self::after(input).fingerprint)),
+            Format::Bytes => {
+                Ok(self.compare(Self::after(&whole::content(input)?, input.length()).fingerprint))
+            }
             _ => self.go_to(&mut files.text(input.clone())?),
         }
     }

@@ -97,10 +97,9 @@ impl SplitReader for FileReader {
             Some(Open::Parquet(rows, place)) => rows.read(place, max_records.max(1))?,
             Some(Open::Whole(input)) => {
                 let place: Arc<dyn Place> = Arc::new(WholeOf(input.path().to_owned()));
-                let read = whole::read(input, &place)?;
-                self.position.mark = Some(Mark::after(input));
-                self.open = None;
-                read
+                let (content, length) = (whole::content(input)?, input.length());
+                (self.position.mark, self.open) = (Some(Mark::after(&content, length)), None);
+                whole::record(&content, length, &place)
             }
             None => Read::End,
         };

@@ -4,49 +4,10 @@ use rillgate_model::MAX_RECORD_BYTES;
 
 use crate::support::*;
 
-const CLEAN: &str = "id,city,delay\n007,Zürich,12\n008,Oslo,-3\n";
-const TYPES: &str = "types = { delay = 'int' }";
-const RECORDS: [&str; 2] =
+pub(super) const CLEAN: &str = "id,city,delay\n007,Zürich,12\n008,Oslo,-3\n";
+pub(super) const TYPES: &str = "types = { delay = 'int' }";
+pub(super) const RECORDS: [&str; 2] =
     [r#"{"id":"007","city":"Zürich","delay":12}"#, r#"{"id":"008","city":"Oslo","delay":-3}"#];
-
-#[test]
-fn ordinary_forms_give_the_records_of_the_clean_file() {
-    let forms: [(&str, Vec<u8>); 23] = [
-        ("clean", CLEAN.into()),
-        ("byte-order mark", format!("\u{feff}{CLEAN}").into()),
-        ("CRLF", CLEAN.replace('\n', "\r\n").into()),
-        ("CR", CLEAN.replace('\n', "\r").into()),
-        ("no final newline", CLEAN.trim_end().into()),
-        ("UTF-16LE", utf16(&CLEAN.replace(',', "\t"), u16::to_le_bytes)),
-        ("UTF-16BE", utf16(CLEAN, u16::to_be_bytes)),
-        ("semicolons", CLEAN.replace(',', ";").into()),
-        ("tabs", CLEAN.replace(',', "\t").into()),
-        ("pipes", CLEAN.replace(',', "|").into()),
-        ("sep=", format!("sep=;\r\n{}", CLEAN.replace(',', ";")).into()),
-        ("sep= of a rare kind", format!("\"sep=^\"\n{}", CLEAN.replace(',', "^")).into()),
-        ("title", format!("Delays\n{CLEAN}").into()),
-        ("padded title", format!("Delays,,\nExported today,,\n,,\n{CLEAN}").into()),
-        ("title with a comma", format!("Delays, by city\n\n{CLEAN}").into()),
-        ("comment", format!("# from the tower, daily\n{CLEAN}").into()),
-        ("empty rows", format!("\n{}", CLEAN.replace('\n', "\n\n  \n")).into()),
-        ("rows of separators", CLEAN.replace('\n', "\n,,\n").into()),
-        ("empty columns", CLEAN.replace('\n', ",,\n").into()),
-        ("separator after each row", "id,city,delay\n007,Zürich,12,\n008,Oslo,-3,\n".into()),
-        ("spaces in the header", CLEAN.replace("id,city,", " id ,city\u{a0}, ").into()),
-        ("space after each comma", CLEAN.replace(',', ", ").replace("Oslo", "\"Oslo\"").into()),
-        ("all quoted", CLEAN.lines().map(quote_all).collect::<String>().into()),
-    ];
-    for (form, content) in forms {
-        assert_eq!(texts(&read_file("a.csv", &content, TYPES)), RECORDS, "{form}");
-        // The job's names are a help in finding the header, but not needed.
-        let untyped = RECORDS.map(|text| text.replace("12", "\"12\"").replace("-3", "\"-3\""));
-        assert_eq!(texts(&read_file("a.csv", &content, "")), untyped, "{form}");
-    }
-}
-
-fn quote_all(line: &str) -> String {
-    format!("\"{}\"\n", line.replace(',', "\",\""))
-}
 
 #[test]
 fn records_use_the_jobs_spelling() {

@@ -3,37 +3,11 @@
 use rillgate_connectors::Read;
 use rillgate_model::MAX_RECORD_BYTES;
 use rillgate_model::fields::validate;
-use serde_json::{Value, json};
 
 use crate::support::*;
 
-const RECORDS: [&str; 2] =
+pub(super) const RECORDS: [&str; 2] =
     [r#"{"id":9007199254740993,"note":"a \" ] }, \\"}"#, r#"{"id":2,"tags":[{"é":null},[]]}"#];
-
-#[test]
-fn ordinary_forms_give_the_records_of_the_clean_file() {
-    let clean = RECORDS.join("\n") + "\n";
-    let values = RECORDS.map(|text| serde_json::from_str::<Value>(text).unwrap());
-    let pretty = format!("{:#}\n{:#}\n", values[0], values[1]);
-    let forms: [(&str, Vec<u8>); 12] = [
-        ("clean", clean.clone().into()),
-        ("byte-order mark", format!("\u{feff}{clean}").into()),
-        ("CRLF", clean.replace('\n', "\r\n").into()),
-        ("CR", clean.replace('\n', "\r").into()),
-        ("no final newline", clean.trim_end().into()),
-        ("empty lines", format!("\n{}", clean.replace('\n', "\n \t\n\n")).into()),
-        ("UTF-16", utf16(&clean, u16::to_le_bytes)),
-        ("array on one line", json!(values).to_string().into()),
-        ("array of lines", format!("[\n{},\n]\n", RECORDS.join(",\n")).into()),
-        ("pretty array", format!("\u{feff}{:#}", json!(values)).replace('\n', "\r\n").into()),
-        ("pretty objects", pretty.clone().into()),
-        ("pretty objects in UTF-16", utf16(&pretty, u16::to_be_bytes)),
-    ];
-    for (form, content) in forms {
-        let items = read_file("a.json", content, "split_size = 20");
-        assert_eq!(texts(&items), RECORDS, "{form}");
-    }
-}
 
 #[test]
 fn a_malformed_first_line_stays_one_record() {

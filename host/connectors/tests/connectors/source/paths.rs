@@ -42,6 +42,35 @@ fn a_file_is_cut_only_where_that_is_safe() {
 }
 
 #[test]
+fn ordered_files_go_by_the_numbers_in_their_names_and_are_not_cut() {
+    let order = [
+        "app.log.10.gz", "app.log.2.gz", "app.log.1", "app.log", "day=9/a.log", "day=10/a.log",
+        "part-02.log", "part-10.log", "web.log-20250130.gz", "web.log-20250131", "web.log",
+    ];
+    let project = Project::new();
+    order.iter().for_each(|name| project.write(name, "1\n".repeat(50)));
+    assert_eq!(ids(&project, "path = '.'\nordered = true\nsplit_size = 16", &needs(&[])), order);
+}
+
+#[test]
+fn under_bytes_each_file_is_one_record() {
+    let project = Project::with("in/a.bin", "\u{feff}a\r\n\0b\n");
+    project.write("in/b", "");
+    project.write("in/c.zip", vec![0; rillgate_model::MAX_RECORD_BYTES + 1]);
+    let source = project.source("path = 'in'\nformat = 'bytes'");
+    assert!(!source.is_json());
+    let mut splits = source.splits(&needs(&[]), Vec::new()).unwrap();
+    let items = drain(&*source, &mut splits, &needs(&[]));
+    assert_eq!(texts(&items[..2]), ["\u{feff}a\r\n\0b\n", ""]);
+    items[2].assert_reject(0, &["16777217 bytes", "16 MiB"]);
+
+    let mut splits = source.splits(&needs(&[]), splits).unwrap();
+    assert_eq!(drain(&*source, &mut splits, &needs(&[])), []);
+    project.write("in/b", "more");
+    assert_says(source.splits(&needs(&[]), splits).unwrap_err(), &["in/b has been changed"]);
+}
+
+#[test]
 fn progress_counts_bytes() {
     let project = Project::with("a.txt", "1234567\n".repeat(8));
     let source = project.source("path = 'a.txt'\nsplit_size = 32");
@@ -88,8 +117,8 @@ fn a_loop_of_links_is_an_error() {
 
 #[test]
 fn files_that_are_no_text_are_named() {
-    assert_says(refusal("a.jsonl", b"\x1f\x8b\x08", ""), &["gzip", "unpack"]);
-    assert_says(refusal("a.csv.gz", b"", "format = 'csv'"), &["gzip"]);
+    assert_says(refusal("a.jsonl", b"\xfd7zXZ\0", ""), &["neither gzip nor", "unpack"]);
+    assert_says(refusal("a.csv.gz", packed("gzip", packed("gzip", "a")), ""), &["twice"]);
     assert_says(refusal("a.csv", b"PAR1\x15\x04", ""), &["Parquet"]);
     assert_says(refusal("a.csv", b"PK\x03\x04", ""), &["spreadsheet", "save it as CSV"]);
 }
@@ -102,5 +131,8 @@ fn mistaken_settings_point_at_their_line() {
     assert_says(error("file", "path = 'a'\ntypes = { a = 'date' }"), &["job.toml:5", "\"float\""]);
     assert_says(error("file", "path = 'a'\nencoding = 'ansi'"), &["job.toml:5", "windows-1252"]);
     assert_says(error("file", "path = 'a'\ncolumns = ['a']"), &["job.toml:5", "`header_line`"]);
+    assert_says(error("file", "path = 'gs://a/b'"), &["job.toml:4", "s3://bucket/prefix"]);
+    assert_says(error("file", "path = 's3://a/../b'"), &["job.toml:4", "s3://bucket/prefix"]);
+    assert_says(error("file", "path = 'a'\npoll_interval = '1s'"), &["job.toml:5", "`follow"]);
     assert_says(refusal("a.jsonl", "", "types = { a = 'int' }"), &["job.toml:5", "is for CSV"]);
 }

@@ -17,10 +17,16 @@ fn text(rng: &mut Rng, alphabet: &str) -> String {
 }
 
 fn encode(rng: &mut Rng, content: &str) -> Vec<u8> {
-    match rng.u8(..6) {
+    let text = match rng.u8(..6) {
         0 => utf16(content, u16::to_le_bytes),
         1 => format!("\u{feff}{content}").into(),
         _ => content.into(),
+    };
+    // Two members, which may meet within a character.
+    let (front, back) = text.split_at(rng.usize(..=text.len()));
+    match ["gzip", "zstd"].get(rng.usize(..8)) {
+        Some(kind) => [packed(kind, front), packed(kind, back)].concat(),
+        None => text,
     }
 }
 

@@ -31,7 +31,7 @@ pub(super) struct Entry {
 }
 
 /// What a survey means for an entry.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub(super) struct News {
     /// Its split must go to its subtask again.
     pub(super) wakes: bool,
@@ -117,7 +117,7 @@ impl Entry {
                 claimed.insert(self.followed.trail.identity);
                 return Ok(News { wakes: false, is_unsettled: true });
             }
-            Trace::None => return self.miss(rules, survey),
+            Trace::None => return self.miss(rules, survey, now),
         };
         claimed.insert(file.facts.identity);
         self.misses = 0;
@@ -229,9 +229,11 @@ impl Entry {
         Ok(first.is_some() && self.fit(rules, first, file, Fit::Other)? == Some(Fit::Same))
     }
 
-    fn miss(&mut self, rules: &Rules, survey: &Survey) -> Result<News, Failure> {
+    fn miss(&mut self, rules: &Rules, survey: &Survey, now: Instant) -> Result<News, Failure> {
         if self.is_lost() {
-            return Ok(News::default());
+            // It has held the watermark for the file that took its place, which is out by now.
+            let wakes = now > self.quiet_since && std::mem::take(&mut self.followed.trail.holds);
+            return Ok(News { wakes, is_unsettled: false });
         }
         self.misses += 1;
         if !self.is_lost() {
@@ -263,7 +265,7 @@ impl Entry {
             trail.identity = 0;
         }
         position.finished |= loss.is_none();
-        (trail.loss, trail.holds) = (loss, trail.holds && survey.named(&position.file).is_some());
+        trail.loss = loss;
         Ok(News { wakes: true, is_unsettled: true })
     }
 }
