@@ -26,6 +26,11 @@ export function bytes(value: number): string {
   return `${(value / 1024 ** power).toFixed(power === 0 ? 0 : 1)} ${unit}`;
 }
 
+/** What a source has yet to read. */
+export function lag({ unread, unit }: { unread: number; unit: string }): string {
+  return unit === "bytes" ? bytes(unread) : count(unread);
+}
+
 export function duration(ms: number | null | undefined): string {
   if (ms == null) return UNKNOWN;
   const size = Math.abs(ms);

@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 export const TOKEN = "a-token-that-only-tests-know";
+export const SOURCE_TOKEN = "the-token-of-a-source";
 
 export function given(variable: string): string {
   const value = process.env[variable];
@@ -26,9 +27,9 @@ class Server {
     const flags = ["--data", join(this.root, "data"), "--allow-path", this.files];
     const child = spawn(
       given("RILLGATE"),
-      ["serve", "--listen", new URL(this.url).host, ...flags],
+      ["serve", "--listen", new URL(this.url).host, "--allow-env", "SOURCE_TOKEN", ...flags],
       {
-        env: { RILLGATE_TOKEN: TOKEN },
+        env: { RILLGATE_TOKEN: TOKEN, SOURCE_TOKEN },
       },
     );
     this.process = child;
@@ -44,6 +45,14 @@ class Server {
 
   async kill() {
     if (this.process?.kill("SIGKILL")) await once(this.process, "exit");
+  }
+
+  async post(route: string, body?: unknown, token = TOKEN) {
+    const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json" };
+    const request = { method: "POST", headers, body: JSON.stringify(body) };
+    const answer = await fetch(`${this.url}/api/v1${route}`, request);
+    expect(answer.ok, await answer.clone().text()).toBe(true);
+    return answer.json();
   }
 
   async read(route: string) {

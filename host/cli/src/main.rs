@@ -4,10 +4,12 @@ mod client;
 mod commands;
 mod error;
 mod job_file;
+mod listen_flags;
 mod signals;
 mod start_flags;
 mod summary;
 mod terminal;
+mod tls_flags;
 
 use std::process::ExitCode;
 

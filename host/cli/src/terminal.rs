@@ -27,8 +27,11 @@ pub(crate) fn show_library_warnings() {
     bare.fmt_fields(debug_fn(|line, _, message| write!(line, "warning: {message:?}")))
         .with_writer(io::stderr)
         .finish()
-        // The server behind `--ui` would repeat the job's log.
-        .with(filter_fn(|event| !event.target().starts_with("rillgate_server")))
+        // The server of a `run` would repeat the job's log, which lacks what goes wrong in requests.
+        .with(filter_fn(|event| {
+            let target = event.target();
+            !target.starts_with("rillgate_server") || target.ends_with("::sources")
+        }))
         .init();
 }
 

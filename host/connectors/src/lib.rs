@@ -12,5 +12,8 @@ mod unfit;
 
 pub use confinement::Confinement;
 pub use sink::{Commit, Seat, Sink, SinkWriter, Spool, Spooler, sink};
+pub use source::http::{
+    Intake, MAX_POST_BYTES, Post, Receipt, Refusal, Site, UnreadLog, http_token, unread_logs,
+};
 pub use source::{Discovered, Needs, Progress, Read, Source, Split, SplitReader, source};
 pub use unfit::Unfit;

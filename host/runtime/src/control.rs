@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
+use rillgate_connectors::{Post, Receipt, Refusal};
 use rillgate_model::Failure;
 use rillgate_storage::{Address, Snapshot};
 
-use crate::RunError;
 use crate::inspect::{KeyState, parse_key};
 use crate::monitor::{Figures, Monitor, Progress, Sampled};
+use crate::{Program, RunError};
 
 pub(crate) enum Command {
     Stop { drain: bool },
@@ -36,6 +37,7 @@ pub(crate) struct KeyQuery {
 #[derive(Clone)]
 pub struct Control {
     pub(crate) commands: Sender<Command>,
+    pub(crate) program: Arc<Program>,
     pub(crate) monitor: Arc<Monitor>,
 }
 
@@ -66,6 +68,11 @@ impl Control {
     pub fn read_key(&self, node: usize, key: &str) -> Result<Answer<KeyState>, RunError> {
         let key = parse_key(key)?;
         Ok(self.ask(|reply| Command::ReadKey(KeyQuery { node, key, reply })))
+    }
+
+    /// Hands a request to the `http` source called `source`, and returns once it is durable.
+    pub fn post(&self, source: &str, post: Post) -> Result<Receipt, Refusal> {
+        self.program.post(source, post)
     }
 
     /// How far the job has come.

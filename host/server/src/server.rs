@@ -43,7 +43,7 @@ pub struct Settings {
 /// A server that answers requests and runs its jobs, on threads of its own.
 pub struct Server {
     pub(crate) jobs: Arc<Jobs>,
-    listening: Listening,
+    pub(crate) listening: Listening,
     token: String,
 }
 

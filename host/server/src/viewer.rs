@@ -1,4 +1,4 @@
-//! The API and the dashboard for one job that its caller runs, as `rillgate run --ui` does.
+//! The API and the dashboard for one job that its caller runs, as `rillgate run` does.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -9,9 +9,10 @@ use rillgate_storage::Snapshot;
 use tempfile::TempDir;
 
 use crate::jobs::{Job, Recorder};
-use crate::{Server, Settings};
+use crate::{Server, Settings, Tls};
 
-/// A server that changes nothing and keeps nothing. It hears of its job as an [`Observer`].
+/// A server that changes nothing and keeps nothing, but passes requests on to its job's `http`
+/// sources. It hears of the job as an [`Observer`].
 pub struct Viewer {
     server: Server,
     job: Arc<Job>,
@@ -25,13 +26,14 @@ impl Viewer {
     /// Starts to listen. Without a `token`, it makes one.
     pub fn start(
         listen: SocketAddr,
+        tls: Option<Tls>,
         token: Option<String>,
         program: &Program,
         terminal: Arc<dyn Observer>,
     ) -> Result<Self, RunError> {
         let data = TempDir::with_prefix("rillgate-ui-")
             .map_err(|error| Failure::io("cannot make a temporary folder", &error))?;
-        let (allowed_paths, allowed_env, tls) = Default::default();
+        let (allowed_paths, allowed_env) = Default::default();
         let settings =
             Settings { listen, data: data.path().into(), allowed_paths, allowed_env, token, tls };
         let server = Server::open(&settings, true)?;
@@ -47,6 +49,16 @@ impl Viewer {
     /// A link that opens the dashboard and signs in.
     pub fn link(&self) -> String {
         self.server.dashboard_link()
+    }
+
+    /// Where clients post to the `http` source called `source`.
+    pub fn source_url(&self, source: &str) -> String {
+        format!("{}/api/v1/jobs/{}/sources/{source}", self.server.url(), self.job.name)
+    }
+
+    /// Stops listening, once the last answers are sent.
+    pub fn close(self) {
+        self.server.listening.close();
     }
 
     /// The observer to give the run. It does not keep the viewer alive.

@@ -60,6 +60,11 @@ impl StorageError {
         matches!(*self.cause, Cause::Io { transient: true, .. } | Cause::NotPending { .. })
     }
 
+    /// Whether an S3 server does not answer, or answers only with failures of its own.
+    pub fn is_outage(&self) -> bool {
+        matches!(&*self.cause, Cause::Io { transient: true, file, .. } if file.starts_with("s3://"))
+    }
+
     /// Whether another process, or a later attempt of this one, has taken over the location.
     pub fn is_fenced(&self) -> bool {
         matches!(*self.cause, Cause::Fenced { .. } | Cause::Superseded { .. })

@@ -34,8 +34,9 @@ export function Actions({ job }: { job: Job }): JSX.Element {
       : accepted(api.POST("/api/v1/jobs/{name}/stop", { ...route, body }));
   };
   const start = (): Promise<unknown> => accepted(api.POST("/api/v1/jobs/{name}/start", route));
-  const remove = async (): Promise<void> => {
-    await accepted(api.DELETE("/api/v1/jobs/{name}", route));
+  const remove = async (form: FormData): Promise<void> => {
+    const query = { discard_requests: form.has("discard") };
+    await accepted(api.DELETE("/api/v1/jobs/{name}", { params: { path: { name }, query } }));
     await navigate("/");
   };
 
@@ -74,6 +75,10 @@ export function Actions({ job }: { job: Job }): JSX.Element {
               Its history and its log go, and so do checkpoints in the server’s own folder. Its
               output and its savepoints stay.
             </p>
+            <label className="choice">
+              <input type="checkbox" name="discard" />
+              Even if it has accepted HTTP requests that it has not read
+            </label>
           </Confirm>
         ) : (
           <Confirm key="stop" verb="Stop" title={`Stop ${name}`} change={stop}>

@@ -112,10 +112,19 @@ function Card({ data }: { data: { name: string } }): ReactNode {
         <dd>
           <Meter share={node.backpressure} tone="bad" />
         </dd>
-        <dt>Skew</dt>
-        <dd className={node.skew > NOTABLE_SKEW ? "trouble" : undefined}>
-          {node.skew.toFixed(1)}×
-        </dd>
+        {node.lag ? (
+          <>
+            <dt>Yet to read</dt>
+            <dd>{format.lag(node.lag)}</dd>
+          </>
+        ) : (
+          <>
+            <dt>Skew</dt>
+            <dd className={node.skew > NOTABLE_SKEW ? "trouble" : undefined}>
+              {node.skew.toFixed(1)}×
+            </dd>
+          </>
+        )}
         <dt>Watermark</dt>
         <dd>{format.time(node.watermark)}</dd>
         <dt>Late, failed</dt>

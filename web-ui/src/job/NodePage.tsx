@@ -40,13 +40,7 @@ export function NodePage(): JSX.Element {
             <Trouble count={node.errors} />
           </Stat>
           {node.unread > 0 && <Stat label="Sent to no reader">{format.count(node.unread)}</Stat>}
-          {node.lag && (
-            <Stat label="Yet to read">
-              {node.lag.unit === "bytes"
-                ? format.bytes(node.lag.unread)
-                : format.count(node.lag.unread)}
-            </Stat>
-          )}
+          {node.lag && <Stat label="Yet to read">{format.lag(node.lag)}</Stat>}
           {node.held_by && <Stat label="Watermark held by">{node.held_by}</Stat>}
           {Object.entries(node.counters).map(([counter, value]) => (
             <Stat key={counter} label={counter}>
@@ -54,6 +48,12 @@ export function NodePage(): JSX.Element {
             </Stat>
           ))}
         </dl>
+        {node.role === "source" && node.kind === "http" && (
+          <p className="message">
+            Clients post JSON lines, with this source’s token, to{" "}
+            <code>{`${location.origin}/api/v1/jobs/${job.name}/sources/${node.name}`}</code>
+          </p>
+        )}
         {node.first_error && (
           <p className="note warn message">The first failed record: {node.first_error}</p>
         )}

@@ -39,7 +39,7 @@ pub(crate) enum Command {
     Checkpoints(With<Checkpoints>),
     Logs(With<logs::Arguments>),
     /// Deletes a job that is at rest on a server; its output and its savepoints stay
-    Delete(With<Job>),
+    Delete(With<Delete>),
     /// Lists a server's uploaded operators, or uploads one
     Operators(With<Operators>),
 }
@@ -110,6 +110,15 @@ pub(crate) struct Checkpoints {
 }
 
 #[derive(clap::Args)]
+pub(crate) struct Delete {
+    /// The job's name
+    name: String,
+    /// Deletes it even if its http sources have accepted records that it has not read
+    #[arg(long)]
+    discard_requests: bool,
+}
+
+#[derive(clap::Args)]
 pub(crate) struct Operators {
     /// The name to upload a component under
     #[arg(requires = "component")]
@@ -157,10 +166,10 @@ pub(crate) fn execute(command: Command) -> Outcome {
         }),
         Command::Checkpoints(with) => with.run(checkpoints),
         Command::Logs(with) => with.run(logs::execute),
-        Command::Delete(with) => with.run(|Job { name }, server| {
-            server.show(server.request(Method::DELETE, &["jobs", &name]), |_| {
-                format!("Deleted `{name}`")
-            })
+        Command::Delete(with) => with.run(|Delete { name, discard_requests }, server| {
+            let request = server.request(Method::DELETE, &["jobs", &name]);
+            let request = request.query(&[("discard_requests", discard_requests)]);
+            server.show(request, |_| format!("Deleted `{name}`"))
         }),
         Command::Operators(with) => with.run(operators),
     }

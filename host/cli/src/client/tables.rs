@@ -39,7 +39,7 @@ pub(super) fn jobs(list: &Value) -> String {
 }
 
 pub(super) fn job(job: &Value) -> String {
-    let columns: [Column; 10] = [
+    let columns: [Column; 11] = [
         ("NODE", |node| text(&node["name"])),
         ("KIND", |node| text(&node["kind"])),
         ("SUBTASKS", |node| count(&node["parallelism"])),
@@ -49,6 +49,7 @@ pub(super) fn job(job: &Value) -> String {
         ("LATE", |node| count(&node["late"])),
         ("FAILED", |node| count(&node["errors"])),
         ("BUSY", |node| format!("{:.0}%", 100.0 * node["busy"].as_f64().unwrap_or(0.0))),
+        ("UNREAD", |node| lag(&node["lag"])),
         ("WATERMARK", |node| text(&node["watermark"])),
     ];
     let findings = ["bottleneck", "watermark_holder"].map(|name| &job[name]["explanation"]);
@@ -150,6 +151,10 @@ fn count(value: &Value) -> String {
 
 fn size(value: &Value) -> String {
     number(value, |bytes| ByteSize(bytes as u64).to_string())
+}
+
+fn lag(lag: &Value) -> String {
+    if lag["unit"] == "bytes" { size(&lag["unread"]) } else { count(&lag["unread"]) }
 }
 
 fn millis(value: &Value) -> String {

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{self, IsTerminal};
-use std::net::{SocketAddr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -12,8 +11,8 @@ use rillgate_model::settings::JobError;
 use rillgate_runtime::{Address, Program, Report, Run, RunError, RunOptions, Status};
 use rillgate_server::Viewer;
 
-use super::serve::{DEFAULT_LISTEN, given_token};
 use crate::job_file::JobFile;
+use crate::listen_flags::ListenFlags;
 use crate::start_flags::StartFlags;
 use crate::terminal::{self, Terminal};
 use crate::{signals, summary};
@@ -47,9 +46,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
 
-    /// Serves the dashboard for this job while it runs [default: 127.0.0.1:7420, or a free port]
-    #[arg(long, value_name = "ADDR", require_equals = true)]
-    ui: Option<Option<SocketAddr>>,
+    #[command(flatten)]
+    listen: ListenFlags,
 
     /// Shows operators' debug lines too
     #[arg(long, short)]
@@ -66,9 +64,10 @@ pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
                 .iter()
                 .try_for_each(|path| program.check_unread(path, "the report"))?;
             let terminal = Terminal::new(arguments.verbose);
-            let viewer =
-                arguments.ui.map(|listen| view(listen, &program, &terminal)).transpose()?;
-            run(arguments, program, signals, &terminal, viewer.as_ref())
+            let viewer = arguments.listen.serve(&program, &terminal)?;
+            let ended = run(arguments, program, signals, &terminal, viewer.as_ref());
+            viewer.into_iter().for_each(Viewer::close);
+            ended
         }
         Err(error) => (Report::refused(error.to_string()), Err(error)),
     };
@@ -102,18 +101,6 @@ fn run(
     let stopped_early = is_bounded && report.status == Status::Stopped;
     let code = if stopped_early { STOPPED_BEFORE_ITS_END.into() } else { ExitCode::SUCCESS };
     (report, outcome.map(|()| code))
-}
-
-fn view(
-    listen: Option<SocketAddr>,
-    program: &Program,
-    terminal: &Arc<Terminal>,
-) -> Result<Viewer, RunError> {
-    let usual = || TcpListener::bind(DEFAULT_LISTEN).and_then(|free| free.local_addr()).ok();
-    let listen = listen.or_else(usual).unwrap_or(([127, 0, 0, 1], 0).into());
-    let viewer = Viewer::start(listen, given_token(), program, terminal.clone())?;
-    terminal.say(format!("Dashboard: {}", viewer.link()));
-    Ok(viewer)
 }
 
 /// Finds a wrong path before the run, not after it.

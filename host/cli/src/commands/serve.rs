@@ -7,8 +7,9 @@ use std::process::ExitCode;
 
 use rillgate_model::settings::JobError;
 use rillgate_runtime::{Address, RunError};
-use rillgate_server::{Server, Settings, Tls};
+use rillgate_server::{Server, Settings};
 
+use crate::tls_flags::TlsFlags;
 use crate::{signals, terminal};
 
 pub(crate) const DEFAULT_LISTEN: &str = "127.0.0.1:7420";
@@ -38,13 +39,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "NAME")]
     allow_env: Vec<String>,
 
-    /// Serves HTTPS with this certificate and its chain, in PEM
-    #[arg(long, value_name = "FILE", requires = "tls_key")]
-    tls_cert: Option<PathBuf>,
-
-    /// The certificate's private key, in PEM
-    #[arg(long, value_name = "FILE", requires = "tls_cert")]
-    tls_key: Option<PathBuf>,
+    #[command(flatten)]
+    tls: TlsFlags,
 
     /// How the server's log is written to standard error
     #[arg(long, value_name = "FORMAT", default_value = "text")]
@@ -74,7 +70,6 @@ pub(crate) fn execute(arguments: Arguments) -> Result<ExitCode, RunError> {
     }
     let signals = signals::catch()?;
     let data = arguments.data.or_else(default_data_folder);
-    let tls = arguments.tls_cert.zip(arguments.tls_key);
     let server = Server::start(&Settings {
         listen: arguments.listen,
         data: data
@@ -82,7 +77,7 @@ pub(crate) fn execute(arguments: Arguments) -> Result<ExitCode, RunError> {
         allowed_paths: arguments.allow_path,
         allowed_env: arguments.allow_env,
         token: given_token(),
-        tls: tls.map(|(certificate, key)| Tls { certificate, key }),
+        tls: arguments.tls.tls(),
     })?;
     // The link holds the token, which belongs in no log file.
     if io::stderr().is_terminal() {

@@ -2,6 +2,7 @@
 
 mod file;
 mod generator;
+pub(crate) mod http;
 
 use std::path::Path;
 use std::time::Duration;
@@ -12,13 +13,16 @@ use rillgate_model::{Failure, Records, Reject};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Confinement, Unfit};
+use crate::{Confinement, Intake, Unfit};
 
 /// Makes the source that `node` describes. Reads no file.
 pub fn source(node: &Node, within: &Confinement) -> Result<Box<dyn Source>, JobError> {
     type Make = fn(&Node, &Confinement) -> Result<Box<dyn Source>, JobError>;
-    let types: [(&str, Make); 2] =
-        [("file", file::source), ("generator", |node, _| generator::source(node))];
+    let types: [(&str, Make); 3] = [
+        ("file", file::source),
+        ("generator", |node, _| generator::source(node)),
+        ("http", http::source),
+    ];
     node.settings.open_table()?.required("type")?.choice(&types)?(node, within)
 }
 
@@ -80,6 +84,11 @@ pub trait Source: Send + Sync {
     /// Whether its records are meant to be JSON. For a folder without a `format`, this looks at
     /// the names of the files.
     fn is_json(&self) -> bool;
+
+    /// Where its records come in, if clients send them.
+    fn intake(&self) -> Option<&Intake> {
+        None
+    }
 
     /// Finds what would keep the input from being read, without reading all of it.
     fn check(&self, needs: &Needs) -> Result<(), Unfit>;

@@ -13,6 +13,11 @@ use super::{Ending, savepoint};
 use crate::control::{Command, KeyQuery, Reply, Requests};
 use crate::task::{Context, INDEFINITELY, Message};
 
+/// How long a stop waits for the job to read the requests that it has accepted. A drain waits for
+/// all of them.
+const CATCH_UP: Duration = Duration::from_secs(2);
+const CATCH_UP_POLL: Duration = Duration::from_millis(10);
+
 pub(super) struct Supervisor<'scope, 'env, 'run> {
     context: &'scope Context,
     scope: &'scope Scope<'scope, 'env>,
@@ -20,6 +25,7 @@ pub(super) struct Supervisor<'scope, 'env, 'run> {
     checkpoints: Checkpoints<'scope>,
     /// Those who asked for the checkpoint with this id.
     waiting: Vec<(u64, Reply<u64>)>,
+    stopping_since: Option<Duration>,
     opened_tasks: usize,
     ready_tasks: usize,
     ended_tasks: usize,
@@ -37,6 +43,7 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
             requests,
             checkpoints: Checkpoints::new(context),
             waiting: Vec::new(),
+            stopping_since: None,
             opened_tasks: 0,
             ready_tasks: 0,
             ended_tasks: 0,
@@ -65,7 +72,10 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
                 let snapshot = self.context.restored.snapshot().cloned();
                 return Ok(Ending { reached_end: false, snapshot });
             }
-            let patience = self.tick()?;
+            let patience = match self.is_catching_up() {
+                true => self.tick(false)?.min(CATCH_UP_POLL),
+                false => self.tick(self.requests.stop)?,
+            };
             self.answer_waiting();
             // The context and the run each hold a sender, so neither channel closes.
             select! {
@@ -116,12 +126,21 @@ impl<'scope, 'env, 'run> Supervisor<'scope, 'env, 'run> {
         self.requests.stop && !self.requests.drain && !self.all_ready() && preloads()
     }
 
-    fn tick(&mut self) -> Result<Duration, Failure> {
+    /// Whether a stop still waits for accepted requests to be read. It lets no new ones in.
+    fn is_catching_up(&mut self) -> bool {
+        if !self.requests.stop || self.context.program.seal_intakes() {
+            return false;
+        }
+        let now = self.context.now();
+        self.requests.drain || now < *self.stopping_since.get_or_insert(now) + CATCH_UP
+    }
+
+    fn tick(&mut self, stop: bool) -> Result<Duration, Failure> {
         if !self.all_ready() {
             return Ok(INDEFINITELY);
         }
         self.context.backlog.enforce();
-        let Requests { stop, drain, .. } = *self.requests;
+        let drain = stop && self.requests.drain;
         let has_ended = self.ended_tasks == self.context.topology.tasks.len();
         if let Some(patience) = self.checkpoints.await_pending()? {
             return Ok(patience);

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use rillgate_connectors::Intake;
 use rillgate_model::job::Role;
 use rillgate_model::time::{END_OF_TIME, NO_TIME, format_time};
 
@@ -160,11 +161,16 @@ impl Survey<'_> {
     }
 
     fn lag(&self, node: usize) -> Option<Lag> {
-        let unit = self.program.source(node)?.connector.progress_unit().to_owned();
+        let source = &self.program.source(node)?.connector;
+        let unit = source.progress_unit().to_owned();
         let mut parts = self.now.nodes[node].iter().map(|reading| reading.standing.progress);
-        let (done, total) = parts.try_fold((0_u64, 0_u64), |(done, total), part| {
-            part.map(|part| (done.saturating_add(part.done), total.saturating_add(part.total)))
-        })?;
+        // Requests come in while no subtask reads, as during a restart.
+        let (done, total) = match source.intake().and_then(Intake::progress) {
+            Some(live) => (live.done, live.total),
+            None => parts.try_fold((0_u64, 0_u64), |(done, total), part| {
+                part.map(|part| (done.saturating_add(part.done), total.saturating_add(part.total)))
+            })?,
+        };
         let share_read = if total > 0 { (done as f64 / total as f64).min(1.0) } else { 1.0 };
         Some(Lag { unread: total.saturating_sub(done), unit, share_read })
     }

@@ -3,6 +3,7 @@
 mod compiler;
 mod edges;
 mod flow;
+mod intakes;
 mod operator;
 
 use std::collections::BTreeMap;
@@ -24,6 +25,8 @@ pub struct Program {
     pub(crate) behaviors: Vec<Behavior>,
     pub(crate) edges: Vec<Edge>,
     pub(crate) checkpoints: Address,
+    /// Where its `http` sources keep their logs, unless they name a folder.
+    requests: PathBuf,
 }
 
 /// What a process gives a job besides its settings.
@@ -36,13 +39,15 @@ pub struct Surroundings<'a> {
     pub components: BTreeMap<String, PathBuf>,
     /// Its checkpoint location, whatever its settings say.
     pub checkpoints: Option<Address>,
+    /// Where its `http` sources keep their logs, if not with its checkpoints.
+    pub requests: Option<PathBuf>,
 }
 
 impl<'a> Surroundings<'a> {
     /// Surroundings that take the job at its word.
     pub fn open(compiler: &'a Compiler) -> Self {
         let (confinement, components) = Default::default();
-        Self { compiler, confinement, components, checkpoints: None }
+        Self { compiler, confinement, components, checkpoints: None, requests: None }
     }
 }
 
@@ -70,7 +75,12 @@ impl Program {
     pub fn load(job: Job, surroundings: &Surroundings) -> Result<Self, JobError> {
         let given = surroundings.checkpoints.clone();
         let checkpoints = given.map_or_else(|| checkpoint_address(&job), Ok)?;
-        let mut program = Self { job, behaviors: Vec::new(), edges: Vec::new(), checkpoints };
+        let requests = surroundings.requests.clone().unwrap_or_else(|| match &checkpoints {
+            Address::Folder(location) => location.join("requests"),
+            _ => default_folder(&job).join("requests"),
+        });
+        let (behaviors, edges) = Default::default();
+        let mut program = Self { job, behaviors, edges, checkpoints, requests };
         for index in 0..program.job.nodes.len() {
             let behavior = program.load_node(&program.job.nodes[index], surroundings)?;
             program.behaviors.push(behavior);
@@ -250,11 +260,12 @@ impl Program {
     }
 }
 
+fn default_folder(job: &Job) -> PathBuf {
+    job.definition.spot().document.folder.join(".rillgate/jobs").join(&job.name)
+}
+
 fn checkpoint_address(job: &Job) -> Result<Address, JobError> {
-    let Some(dir) = &job.checkpoints.dir else {
-        let beside_job: &Path = &job.definition.spot().document.folder;
-        return Ok(Address::Folder(beside_job.join(".rillgate/jobs").join(&job.name)));
-    };
+    let Some(dir) = &job.checkpoints.dir else { return Ok(Address::Folder(default_folder(job))) };
     let address = Address::parse(dir.text()?, &dir.spot().document.folder);
     match (address.map_err(|error| dir.error(error.to_string()))?, job.checkpoints.memory_limit) {
         (Address::Memory { .. }, Some(limit)) => Ok(Address::Memory { limit }),

@@ -78,6 +78,9 @@ pub(super) fn preflight(
     for (node, source) in program.sources().filter(|&(node, _)| restored.starts_unread(node)) {
         judge(node, source.connector.check(&program.needs(node, topology.parallelism[node])))?;
     }
+    if !restored.is_finished() || options.start != StartFrom::Latest {
+        program.check_intakes(&restored)?;
+    }
     program.sinks().try_for_each(|(node, sink)| judge(node, sink.check()))?;
     if let Some(target) = &options.savepoint {
         rillgate_storage::check_savepoint_target(target).map_err(RunError::of_argument)?;

@@ -58,13 +58,15 @@ impl Run {
 
     /// A handle by which other threads steer and watch the run.
     pub fn control(&self) -> Control {
-        Control { commands: self.commands.0.clone(), monitor: self.monitor.clone() }
+        let (program, monitor) = (self.program.clone(), self.monitor.clone());
+        Control { commands: self.commands.0.clone(), program, monitor }
     }
 
     /// Runs the job on this thread and others, until it finishes, is stopped or fails.
     pub fn execute(mut self) -> (Report, Result<(), RunError>) {
         let outcome = self.run_attempts().map_err(|error| error.redact(&self.program.job));
         self.program.rest();
+        self.program.close_intakes(&self.journal);
         let status = *outcome.as_ref().unwrap_or(&Status::Failed);
         let failure = outcome.as_ref().err().map(RunError::to_string);
         (self.monitor.conclude(status, failure, self.restarts), outcome.map(drop))
@@ -145,6 +147,7 @@ impl Run {
         }
         restored.verify_components()?;
         start::announce(program, &self.journal, &restored, &topology);
+        program.open_intakes(&restored, &self.journal)?;
         output::recover(program, &restored, signature).try_for_each(|(.., recovered)| recovered)?;
         let launch = Launch {
             program: program.clone(),

@@ -12,7 +12,9 @@ use rillgate_model::Failure;
 use rillgate_storage::StorageError;
 
 pub(crate) fn storage_failure(error: StorageError) -> Failure {
-    if error.is_transient() {
+    if error.is_outage() {
+        Failure::outage(error.to_string())
+    } else if error.is_transient() {
         Failure::transient(error.to_string())
     } else {
         Failure::permanent(error.to_string())

@@ -142,7 +142,11 @@ impl Task<'_> {
             } else if resting {
                 self.idle(deadline, |meter| &meter.starved)?;
             } else if !self.head.all_exchanges(&mut |exchange| exchange.has_credit()) {
-                backpressured += self.idle(deadline, |meter| &meter.backpressured)?;
+                let patience = match &mut self.feed {
+                    Feed::Source(reader) => reader.watch_lag(&self.head).min(deadline),
+                    Feed::Channels(_) => deadline,
+                };
+                backpressured += self.idle(patience, |meter| &meter.backpressured)?;
             } else {
                 let start = Instant::now();
                 match self.step(inflow)? {

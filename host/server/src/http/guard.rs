@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
@@ -17,17 +17,12 @@ use crate::problem::{Problem, Result};
 pub(super) struct Change;
 
 pub(super) async fn admit(State(app): State<App>, request: Request, next: Next) -> Response {
-    let offered = request.headers().get(header::AUTHORIZATION).and_then(|value| {
-        let (scheme, token) = value.to_str().ok()?.split_once(' ')?;
-        scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-    });
-    if !offered.is_some_and(|token| token.as_bytes().ct_eq(app.token.as_bytes()).into()) {
-        let detail = if offered.is_some() { "the token is wrong" } else { "there is no token" };
-        let problem = Problem::new(StatusCode::UNAUTHORIZED, detail).help(
+    if !shows(request.headers(), &app.token) {
+        let problem = unauthorized(request.headers()).help(
             "send `Authorization: Bearer TOKEN`, with the server's RILLGATE_TOKEN or else the \
              file `token` in its data folder",
         );
-        return ([(header::WWW_AUTHENTICATE, "Bearer")], problem).into_response();
+        return problem.into_response();
     }
     if request.method().is_safe() {
         return next.run(request).await;
@@ -39,6 +34,21 @@ pub(super) async fn admit(State(app): State<App>, request: Request, next: Next) 
     let mut response = next.run(request).await;
     response.extensions_mut().insert(Change);
     response
+}
+
+/// Whether a request carries `token`.
+pub(super) fn shows(headers: &HeaderMap, token: &str) -> bool {
+    offered_token(headers).is_some_and(|offered| offered.as_bytes().ct_eq(token.as_bytes()).into())
+}
+
+pub(super) fn unauthorized(headers: &HeaderMap) -> Problem {
+    let detail = offered_token(headers).map_or("there is no token", |_| "the token is wrong");
+    Problem::new(StatusCode::UNAUTHORIZED, detail)
+}
+
+fn offered_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 /// One of the `most` places for `what`, until it is dropped.

@@ -24,7 +24,6 @@ use tower::ServiceBuilder;
 use tower::limit::GlobalConcurrencyLimitLayer;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::set_header::SetResponseHeaderLayer;
-use tower_http::timeout::RequestBodyTimeoutLayer;
 use tower_http::trace::TraceLayer;
 use tracing::Span;
 
@@ -38,9 +37,9 @@ const MAX_UPLOADS: usize = 4;
 const MAX_KEY_READS: usize = 4;
 /// Each keeps a thread for as long as its job is stuck, even if its client has left.
 const MAX_CHECKPOINT_REQUESTS: usize = 128;
-
-/// How long a body may stall.
-const BODY_PATIENCE: Duration = Duration::from_secs(30);
+/// Requests to `http` sources have places of their own, so that a flood locks no operator out.
+const MAX_POSTS: usize = 256;
+const MAX_POSTED_BYTES: usize = 256 << 20;
 
 const CONTENT_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; \
     img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'";
@@ -55,6 +54,8 @@ pub(crate) struct App {
     uploads: Arc<Semaphore>,
     key_reads: Arc<Semaphore>,
     checkpoint_requests: Arc<Semaphore>,
+    posts: Arc<Semaphore>,
+    posted_bytes: Arc<Semaphore>,
 }
 
 impl App {
@@ -70,6 +71,8 @@ impl App {
             uploads,
             key_reads,
             checkpoint_requests,
+            posts: Arc::new(Semaphore::new(MAX_POSTS)),
+            posted_bytes: Arc::new(Semaphore::new(MAX_POSTED_BYTES)),
         }
     }
 
@@ -99,8 +102,7 @@ impl App {
             .layer(middleware::from_fn_with_state(self.clone(), guard::admit))
             .layer(HandleErrorLayer::new(overloaded))
             .load_shed()
-            .layer(GlobalConcurrencyLimitLayer::new(MAX_REQUESTS))
-            .layer(RequestBodyTimeoutLayer::new(BODY_PATIENCE));
+            .layer(GlobalConcurrencyLimitLayer::new(MAX_REQUESTS));
         let header = |name, value| {
             SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value))
         };
@@ -118,19 +120,23 @@ impl App {
             .layer(header(header::CACHE_CONTROL, "no-store"))
             .layer(middleware::map_response(response::errors_as_problems));
         let unknown = || async { Problem::not_found("the API has no such route") };
-        let api = openapi::with_document(routes::all())
+        let (guarded, for_sources) = (routes::guarded(), routes::for_sources());
+        let document = openapi::document([&guarded, &for_sources]);
+        let api = Router::from(guarded)
+            .route("/api/v1/openapi.json", document)
             .route("/api/{*rest}", axum::routing::any(unknown))
-            .layer(guards);
+            .layer(guards)
+            .merge(for_sources);
         let open = api.route("/healthz", get("ok\n")).fallback_service(get(dashboard::file));
         open.with_state(self).layer(CatchPanicLayer::new()).layer(every_answer)
     }
 }
 
-/// Reads that succeed are too many to log.
+/// Reads that succeed are too many to log, and so are the retries of a source's clients.
 fn log_response(response: &Response, latency: Duration, _: &Span) {
     let (status, ms) = (response.status().as_u16(), latency.as_millis() as u64);
     let problem = response.extensions().get::<Problem>().map(|problem| problem.detail.as_str());
-    if response.status().is_server_error() {
+    if response.status() == StatusCode::INTERNAL_SERVER_ERROR {
         tracing::error!(status, ms, problem, "Failed");
     } else if response.extensions().get::<guard::Change>().is_some()
         || response.status() == StatusCode::UNAUTHORIZED

@@ -1,8 +1,7 @@
 //! The OpenAPI document: what the handlers declare, and what holds for all of them.
 
-use axum::Router;
 use axum::http::header;
-use axum::routing::get;
+use axum::routing::{MethodRouter, get};
 use bytes::Bytes;
 use serde_json::{Value, json};
 use utoipa::OpenApi;
@@ -23,20 +22,21 @@ use crate::problem::Problem;
 )]
 struct Frame;
 
-/// The routes, and one more that describes them.
-pub(super) fn with_document(routes: OpenApiRouter<App>) -> Router<App> {
-    let (router, declared) =
-        OpenApiRouter::with_openapi(Frame::openapi()).merge(routes).split_for_parts();
+/// The handler that describes `routes`.
+pub(super) fn document(routes: [&OpenApiRouter<App>; 2]) -> MethodRouter<App> {
+    let mut declared = Frame::openapi();
+    routes.iter().for_each(|routes| declared.merge(routes.get_openapi().clone()));
     let mut document = json!(declared);
     complete(&mut document);
     let text = Bytes::from(format!("{document:#}\n"));
-    router.route("/api/v1/openapi.json", get(([(header::CONTENT_TYPE, "application/json")], text)))
+    get(([(header::CONTENT_TYPE, "application/json")], text))
 }
 
 fn complete(document: &mut Value) {
     document["security"] = json!([{ "token": [] }]);
     let components = &mut document["components"];
-    components["securitySchemes"] = json!({ "token": { "type": "http", "scheme": "bearer" } });
+    let bearer = json!({ "type": "http", "scheme": "bearer" });
+    components["securitySchemes"] = json!({ "token": bearer, "source_token": bearer });
     // Only a request leaves members out, and those are the schemas of options.
     members(&mut components["schemas"])
         .filter(|(name, _)| !name.ends_with("Options"))
@@ -61,7 +61,8 @@ fn require_all(schema: &mut Value) {
 }
 
 fn add_errors(path: &str, method: &str, operation: &mut Value) {
-    let (is_change, has_body) = (method != "get", operation.get("requestBody").is_some());
+    let is_change = method != "get" && operation.get("security").is_none();
+    let has_body = operation.get("requestBody").is_some();
     let common = [
         ("400", "An option is unknown or has a bad value", true),
         ("401", "The token is missing or wrong", true),
@@ -78,7 +79,7 @@ fn add_errors(path: &str, method: &str, operation: &mut Value) {
         }
     }
     responses.as_object_mut().map(serde_json::Map::sort_keys);
-    for (_, error) in members(responses).filter(|(status, _)| status.starts_with('4')) {
+    for (_, error) in members(responses).filter(|(status, _)| status.starts_with(['4', '5'])) {
         error["content"] =
             json!({ PROBLEM: { "schema": { "$ref": "#/components/schemas/Problem" } } });
     }

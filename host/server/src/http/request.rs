@@ -1,35 +1,50 @@
 //! Reads the bodies and the options of requests.
 
 use std::error::Error;
+use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use axum::extract::{FromRequest, Query, Request};
 use axum::http::{HeaderMap, StatusCode, header};
 use bytes::Bytes;
 use bytesize::ByteSize;
-use http_body_util::LengthLimitError;
+use http_body_util::{BodyExt, LengthLimitError};
 use rillgate_model::settings::MAX_JOB_BYTES;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
+use tower_http::timeout::TimeoutBody;
 
 use crate::jobs::Definition;
 use crate::problem::{Problem, Result};
 
 const MAX_OPTIONS_BYTES: usize = 64 << 10;
 
-/// Reads a body of at most `limit` bytes. One that announces more is refused unread.
+/// How long a body may stall.
+const BODY_PATIENCE: Duration = Duration::from_secs(30);
+
+/// Reads a body of at most `limit` bytes. One that announces more is refused at once.
 pub(super) async fn read_body(body: Body, limit: usize, what: &str) -> Result<Bytes> {
     let too_large = || {
         let detail = format!("{what} may have {}, and this has more", ByteSize(limit as u64));
         Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
     };
     if body.size_hint().lower() > limit as u64 {
+        discard(body);
         return Err(too_large());
     }
+    // This wrapper hides the announced size, so it cannot be a layer of the router.
+    let body = Body::new(TimeoutBody::new(BODY_PATIENCE, body));
     axum::body::to_bytes(body, limit).await.map_err(|error| match error.source() {
         Some(cause) if cause.is::<LengthLimitError>() => too_large(),
         _ => Problem::bad_request(format!("the body did not arrive whole: {error}")),
     })
+}
+
+/// Lets the body of a refused request arrive, for a while. Many clients read no answer until they
+/// have sent it all, and would see only a broken connection.
+pub(super) fn discard(mut body: Body) {
+    let read_all = async move { while let Some(Ok(_)) = body.frame().await {} };
+    tokio::spawn(tokio::time::timeout(BODY_PATIENCE, read_all));
 }
 
 /// The job in a body, unless that is empty.

@@ -9,11 +9,20 @@ use crate::problem::Problem;
 pub(super) const PROBLEM: &str = "application/problem+json";
 
 const MAX_REJECTION_BYTES: usize = 256 << 10;
+const RETRY_SECONDS: &str = "1";
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let mut response = (status, [(header::CONTENT_TYPE, PROBLEM)], Json(&self)).into_response();
+        let advice = match status {
+            StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, "Bearer")]),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+                Some([(header::RETRY_AFTER, RETRY_SECONDS)])
+            }
+            _ => None,
+        };
+        let media_type = [(header::CONTENT_TYPE, PROBLEM)];
+        let mut response = (status, media_type, advice, Json(&self)).into_response();
         response.extensions_mut().insert(self);
         response
     }

@@ -10,6 +10,7 @@ use rillgate_model::time::format_time;
 use rillgate_runtime::{Control, Figures};
 use rillgate_storage::Location;
 
+use super::sources::Tokens;
 use super::view::Throughput;
 use super::{Host, stored_address};
 use crate::now;
@@ -54,6 +55,8 @@ pub(super) struct State {
     pub(super) waiting_cancels: usize,
     /// Of the latest run. It is kept for that run's last records and figures.
     pub(super) control: Option<Control>,
+    /// Read when they are first needed.
+    pub(super) tokens: Option<Arc<Tokens>>,
     pub(super) pending_checkpoint: Option<u64>,
     /// The id, and when it completed.
     pub(super) last_checkpoint: Option<(u64, i64)>,
@@ -161,6 +164,7 @@ impl Job {
             driver: Driver::default(),
             waiting_cancels: 0,
             control: None,
+            tokens: None,
             pending_checkpoint: None,
             last_checkpoint: host.store.last_checkpoint(id)?,
             throughput: VecDeque::new(),

@@ -1,6 +1,7 @@
 //! From a definition to a program that keeps to the server's policy.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -49,6 +50,7 @@ impl Host {
             confinement: self.policy.confinement.clone(),
             components: files.collect(),
             checkpoints: Some(checkpoints),
+            requests: Some(self.home_requests(home)),
         };
         let program = Program::load(job.clone(), &surroundings).map_err(|e| job.redact_error(e))?;
         Ok((program, first_revision(definition.text.clone(), pins, location)))
@@ -63,6 +65,11 @@ impl Host {
     /// The checkpoint location of a job that names none.
     pub(super) fn home_location(&self, home: &str) -> Address {
         Address::Folder(self.folder.homes().join(home).join("checkpoints"))
+    }
+
+    /// Where a job's `http` sources keep their logs, wherever its checkpoints move.
+    pub(super) fn home_requests(&self, home: &str) -> PathBuf {
+        self.folder.homes().join(home).join("requests")
     }
 
     /// Decides where a job's working state goes, and returns where its checkpoints go.

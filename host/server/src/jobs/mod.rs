@@ -12,6 +12,7 @@ mod loader;
 mod nodes;
 mod recorder;
 mod snapshots;
+mod sources;
 mod upgrade;
 mod view;
 
@@ -109,17 +110,21 @@ impl Jobs {
         let location = program.job().redact(&program.checkpoints().to_string());
         let revision = loader::first_revision(definition.clone(), BTreeMap::new(), location);
         let (job, unlisted) = self.add(program, new_home()?, &revision, None)?;
+        job.note_tokens(revision.number, Some(program.job()));
         list(unlisted, &job);
         Ok(job)
     }
 
-    pub(crate) fn delete(&self, name: &str) -> Result<()> {
+    pub(crate) fn delete(&self, name: &str, discard_requests: bool) -> Result<()> {
         let job = self.get(name)?;
         let turn = job.take_turn()?;
         let status = job.status();
         if !status.is_at_rest() {
             let problem = Problem::conflict(format!("`{name}` is {}", status.word()));
             return Err(problem.help("stop or cancel it first"));
+        }
+        if !discard_requests {
+            job.check_all_read()?;
         }
         self.remove(&job, turn)
     }

@@ -135,6 +135,7 @@ fn an_s3_outage_is_transient() {
     let error = try_checkpoint(&attempt).unwrap_err();
     assert!(error.is_transient(), "{error}");
     assert_says(&error, &["s3://rillgate/outage/job/"]);
+    assert!(error.is_outage());
 
     server.restart();
     let attempt = location.begin_attempt(Start::Latest).unwrap();

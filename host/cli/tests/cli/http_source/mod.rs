@@ -1,1 +1,9 @@
 //! The `http` source.
+
+mod backpressure;
+mod kills;
+mod life_cycle;
+mod outages;
+mod requests;
+mod rig;
+mod running;

@@ -15,7 +15,7 @@ mod operators;
 mod paths;
 mod peeking;
 mod process;
-mod rig;
+pub(crate) mod rig;
 mod secrets;
 mod snapshots;
 mod upgrades;

@@ -119,12 +119,7 @@ impl<'a> Reader<'a> {
         }
         let ended = self.splits.have_ended() && self.inbox.is_none() || self.context.is_draining();
         if ended || now >= self.progress_due {
-            self.progress_due = now + PROGRESS_INTERVAL;
-            let progress = self.splits.progress();
-            let slowest = self.valve.slowest().map(|split| self.splits.id(split).to_owned());
-            head.meter.note(|standing| {
-                (standing.progress, standing.slowest_split) = (progress, slowest);
-            });
+            self.note_progress(head, now);
         }
         let holds_back = !ended && !self.valve.is_idle() && !self.splits.have_ended();
         self.drift.publish(if holds_back { self.valve.watermark() } else { END_OF_TIME });
@@ -173,6 +168,24 @@ impl<'a> Reader<'a> {
         self.throttle.iter().for_each(|throttle| throttle.spend(count, now));
         self.drift.note(count, self.valve.watermark());
         Ok(Step::Worked(count))
+    }
+
+    /// Keeps the lag true while the subtask is held back. Returns when to call it again.
+    pub(super) fn watch_lag(&mut self, head: &Stage) -> Duration {
+        let now = Instant::now();
+        if now >= self.progress_due {
+            self.note_progress(head, now);
+        }
+        self.progress_due - now
+    }
+
+    fn note_progress(&mut self, head: &Stage, now: Instant) {
+        self.progress_due = now + PROGRESS_INTERVAL;
+        let progress = self.splits.progress();
+        let slowest = self.valve.slowest().map(|split| self.splits.id(split).to_owned());
+        head.meter.note(|standing| {
+            (standing.progress, standing.slowest_split) = (progress, slowest);
+        });
     }
 
     fn take_in(&mut self, Discovered { splits, gone }: Discovered) {

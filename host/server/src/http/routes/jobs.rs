@@ -9,7 +9,7 @@ use rillgate_model::job::MAX_PARALLELISM;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{JobPath, NoOptions};
+use super::JobPath;
 use crate::http::App;
 use crate::http::request::{bounded, names, read_definition};
 use crate::jobs::{JobSummary, JobView, StartOptions};
@@ -143,17 +143,27 @@ pub(super) async fn upgrade_job(
     .await
 }
 
+#[derive(Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub(super) struct DeleteQuery {
+    /// Deletes it even if its `http` sources have accepted records that it has not read.
+    #[serde(default)]
+    discard_requests: bool,
+}
+
 /// Delete a job that is at rest
 ///
-/// Its history, its log and checkpoints in the server's own folder go with it. Its output, its
-/// savepoints and a `checkpoints.dir` of its own stay.
-#[utoipa::path(delete, path = "/jobs/{name}", tag = "jobs", params(JobPath), responses(
+/// Its history, its log, and checkpoints and requests in the server's own folder go with it. Its
+/// output, its savepoints and a `checkpoints.dir` of its own stay.
+#[utoipa::path(delete, path = "/jobs/{name}", tag = "jobs", params(JobPath, DeleteQuery), responses(
     (status = NO_CONTENT, description = "It is deleted"),
 ))]
 pub(super) async fn delete_job(
     State(app): State<App>,
     Path(path): Path<JobPath>,
-    _: Query<NoOptions>,
+    Query(DeleteQuery { discard_requests }): Query<DeleteQuery>,
 ) -> Result<StatusCode> {
-    app.work(move |jobs| jobs.delete(&path.name)).await.map(|()| StatusCode::NO_CONTENT)
+    let deleted = app.work(move |jobs| jobs.delete(&path.name, discard_requests));
+    deleted.await.map(|()| StatusCode::NO_CONTENT)
 }

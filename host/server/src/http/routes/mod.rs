@@ -8,6 +8,7 @@ mod nodes;
 mod operators;
 mod savepoints;
 mod server;
+mod sources;
 
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -28,7 +29,14 @@ struct JobPath {
 #[serde(deny_unknown_fields)]
 struct NoOptions {}
 
-pub(super) fn all() -> OpenApiRouter<App> {
+/// The routes that check a token of their own.
+pub(super) fn for_sources() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .nest("/api/v1", OpenApiRouter::new().routes(routes!(sources::send_records)))
+}
+
+/// The routes that need the server's token.
+pub(super) fn guarded() -> OpenApiRouter<App> {
     let api = OpenApiRouter::new()
         .routes(routes!(server::describe_server))
         .routes(routes!(operators::list_operators))

@@ -8,8 +8,8 @@ mod tail;
 use std::path::PathBuf;
 
 pub(super) use books::Books;
-pub(super) use definition::Definition;
-pub(super) use raw::RawRequest;
+pub(crate) use definition::Definition;
+pub(crate) use raw::RawRequest;
 use serde_json::Value;
 pub(super) use tail::Tail;
 
@@ -22,7 +22,7 @@ pub(super) fn ledger() -> PathBuf {
     component("host/cli/tests/guests/ledger")
 }
 
-pub(super) fn witness() -> PathBuf {
+pub(crate) fn witness() -> PathBuf {
     component("host/cli/tests/guests/witness")
 }
 
@@ -41,12 +41,12 @@ pub(super) fn with_witness() -> Server {
 }
 
 #[track_caller]
-pub(super) fn list(value: &Value) -> &[Value] {
+pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap_or_else(|| panic!("{value} is no list"))
 }
 
 #[track_caller]
-pub(super) fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is no text"))
 }
 
@@ -76,7 +76,7 @@ pub(super) fn whole_log(api: &Api, job: &str) -> Vec<Value> {
 
 /// Waits until a line of a job's log holds `words`, and returns that line.
 #[track_caller]
-pub(super) fn wait_for_log(api: &Api, job: &str, words: &str) -> Value {
+pub(crate) fn wait_for_log(api: &Api, job: &str, words: &str) -> Value {
     let find = |log: &Value| {
         list(&log["lines"]).iter().find(|line| text(&line["message"]).contains(words)).cloned()
     };
