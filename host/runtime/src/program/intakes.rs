@@ -72,8 +72,10 @@ impl Program {
         let source = self.source(node).filter(|_| self.node(node).on_error == ErrorPolicy::Fail)?;
         let mut extractor = Extractor::default();
         let stamper = Stamper::new(source, &mut extractor);
-        // Any one field asks for an object, and the values of fields are not a source's concern.
-        self.needs(node, 1).fields.first().map(|field| extractor.add(field))?;
+        for field in self.needs(node, 1).fields {
+            extractor.add(&field);
+        }
+        // With no field to read, this parses nothing: the intake takes only valid JSON.
         let mut parsed = Parsed::new(records.clone(), &extractor, false);
         stamper.stamp(&mut parsed, i64::MIN).rejects.into_iter().next()
     }

@@ -1,6 +1,7 @@
 //! The `http` source.
 
 mod backpressure;
+mod faults;
 mod kills;
 mod life_cycle;
 mod outages;

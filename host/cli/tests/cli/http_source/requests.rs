@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::rig::{Client, ROUTE, RawRequest, TOKEN, ids, lines, server};
 use crate::recovery::rig::files_in;
-use crate::support::{Answer, Api, wait_until};
+use crate::support::{Answer, Api};
 
 #[test]
 fn only_its_own_token_opens_a_source_and_that_opens_nothing_else() {
@@ -138,22 +138,19 @@ fn a_body_may_have_16_mib_and_no_more() {
 
 #[test]
 fn a_flood_is_turned_away_and_leaves_the_rest_of_the_api_open() {
-    let (server, job) = server();
-    server.deploy(&job.toml());
-    let (client, line) = (Client::of(&server.url), format!("POST /api/v1{ROUTE}"));
     for (count, length, why) in [(256, 100, "256 requests"), (16, 16 << 20, "as it can hold")] {
+        let (server, job) = server();
+        server.deploy(&job.toml());
+        let (client, line) = (Client::of(&server.url), format!("POST /api/v1{ROUTE}"));
         let headers = [&format!("Content-Length: {length}"), "Expect: 100-continue"];
-        let mut held = Vec::new();
-        // The places of the round before come free one by one.
-        wait_until("they are all held", || {
-            let mut request = RawRequest::begin(&client.0, &line, &headers);
-            held.extend((request.status() == 100).then_some(request));
-            held.len() == count
-        });
-        client.send(lines(0..1)).refuses(429, &[why]);
+        let mut held =
+            Vec::from_iter((0..count).map(|_| RawRequest::begin(&client.0, &line, &headers)));
+        assert!(held.iter_mut().all(|request| request.status() == 100));
+        client.send(lines(9..10)).refuses(429, &[why]);
         server.get("/jobs/clicks").is(200);
+        held.pop();
+        client.insist("a", &lines(0..1));
+        server.post("/jobs/clicks/stop").is(200);
+        assert_eq!(ids(&server.committed("out")), [0]);
     }
-    client.insist("a", &lines(0..1));
-    server.post("/jobs/clicks/stop").is(200);
-    assert_eq!(ids(&server.committed("out")), [0]);
 }

@@ -29,8 +29,12 @@ pub(super) fn copying(out: &Path) -> Definition {
 
 /// A server that lets jobs have the token, and the job [`copying`] for it.
 pub(super) fn server() -> (Server, Definition) {
-    let mut server = Server::unstarted();
-    server.flags = ["--allow-env", "EVENTS_TOKEN"].map(String::from).into();
+    serve(Server::unstarted())
+}
+
+/// [`server`], with the flags and the environment that `server` already has.
+pub(super) fn serve(mut server: Server) -> (Server, Definition) {
+    server.flags.extend(["--allow-env", "EVENTS_TOKEN"].map(String::from));
     server.environment.push(("EVENTS_TOKEN", TOKEN.to_owned()));
     server.restart();
     let job = copying(&server.path("out"));
@@ -49,6 +53,14 @@ pub(super) fn run_command(project: &Project, flags: &[&str]) -> std::process::Co
 pub(super) fn origin(process: &mut Process) -> String {
     let url = process.wait_for_url("`events` takes requests at ");
     url.strip_suffix(&format!("/api/v1{ROUTE}")).unwrap().to_owned()
+}
+
+/// Starts `rillgate run`, and waits until it listens.
+#[track_caller]
+pub(super) fn start(project: &Project, flags: &[&str]) -> (Process, Client) {
+    let mut process = Process::spawn(run_command(project, flags));
+    let client = Client::of(&origin(&mut process));
+    (process, client)
 }
 
 pub(super) fn lines(ids: Range<u64>) -> String {

@@ -4,14 +4,8 @@ use std::fs;
 
 use reqwest::Certificate;
 
-use super::rig::{Client, STALLED, TOKEN, copying, ids, lines, origin, run_command};
+use super::rig::{Client, STALLED, TOKEN, copying, ids, lines, origin, run_command, start};
 use crate::support::{Api, Process, Project, repository, wait_until};
-
-fn start(project: &Project, flags: &[&str]) -> (Process, Client) {
-    let mut process = Process::spawn(run_command(project, flags));
-    let client = Client::of(&origin(&mut process));
-    (process, client)
-}
 
 #[test]
 fn the_manuals_job_is_checked_and_takes_requests_over_tls() {
