@@ -6,11 +6,13 @@
 
 mod confinement;
 mod format;
+mod kafka;
 mod sink;
 mod source;
 mod unfit;
 
 pub use confinement::Confinement;
+pub use kafka::FILE_PROPERTIES as KAFKA_FILE_PROPERTIES;
 pub use sink::{Commit, Seat, Sink, SinkWriter, Spool, Spooler, sink};
 pub use source::http::{
     Intake, MAX_POST_BYTES, Post, Receipt, Refusal, Site, UnreadLog, http_token, unread_logs,

@@ -7,6 +7,7 @@
 mod discard;
 mod encode;
 mod file;
+mod kafka;
 mod line_format;
 mod spool;
 mod stdout;
@@ -30,8 +31,9 @@ pub fn sink(
     within: &Confinement,
 ) -> Result<Box<dyn Sink>, JobError> {
     type Make = fn(&Node, bool, &Confinement) -> Result<Box<dyn Sink>, JobError>;
-    let types: [(&str, Make); 3] = [
+    let types: [(&str, Make); 4] = [
         ("file", file::sink),
+        ("kafka", kafka::sink),
         ("stdout", |node, text, _| stdout::sink(node, text)),
         ("discard", |node, text, _| discard::sink(node, text)),
     ];

@@ -3,6 +3,7 @@
 mod file;
 mod generator;
 pub(crate) mod http;
+mod kafka;
 
 use std::path::Path;
 use std::time::Duration;
@@ -18,10 +19,11 @@ use crate::{Confinement, Intake, Unfit};
 /// Makes the source that `node` describes. Reads no file.
 pub fn source(node: &Node, within: &Confinement) -> Result<Box<dyn Source>, JobError> {
     type Make = fn(&Node, &Confinement) -> Result<Box<dyn Source>, JobError>;
-    let types: [(&str, Make); 3] = [
+    let types: [(&str, Make); 4] = [
         ("file", file::source),
         ("generator", |node, _| generator::source(node)),
         ("http", http::source),
+        ("kafka", kafka::source),
     ];
     node.settings.open_table()?.required("type")?.choice(&types)?(node, within)
 }
