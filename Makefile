@@ -27,7 +27,7 @@ install: build
 test: lint
 	cd sdk/go && go test ./internal/plainjson
 	PYTHONPATH=sdk/python/src $(PYTHON) python -m unittest discover --start-directory sdk/python/tests
-	$(RUST) $(PYTHON) scripts/with-s3 cargo test --locked --workspace --no-fail-fast
+	$(RUST) $(PYTHON) scripts/with-s3 scripts/with-kafka cargo test --locked --workspace --no-fail-fast
 
 lint:
 	$(RUST) cargo fmt --all --check

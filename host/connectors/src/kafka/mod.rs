@@ -38,7 +38,9 @@ impl fmt::Display for Partition {
 pub(crate) fn read_topic(setting: &Setting) -> Result<String, JobError> {
     let name = setting.text()?.trim();
     if name.contains(',') {
-        return Err(setting.error("a topic's name has no comma").help("write a list: [\"a\", \"b\"]"));
+        return Err(setting
+            .error("a topic's name has no comma")
+            .help("write a list: [\"a\", \"b\"]"));
     }
     check_topic(name).map_err(|cause| setting.error(cause))?;
     Ok(name.to_owned())

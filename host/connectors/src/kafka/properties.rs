@@ -143,6 +143,7 @@ impl Properties {
 fn refusal(name: &str) -> Option<&'static str> {
     // librdkafka takes a topic's properties with or without this prefix.
     let name = name.strip_prefix("topic.").unwrap_or(name);
-    let covers = |refused: &str| name == refused || refused.ends_with('.') && name.starts_with(refused);
+    let covers =
+        |refused: &str| name == refused || refused.ends_with('.') && name.starts_with(refused);
     REFUSED.iter().find(|(refused, _)| covers(refused)).map(|(_, why)| *why)
 }

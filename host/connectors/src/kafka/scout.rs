@@ -61,10 +61,12 @@ impl Scout {
         if let Some(shape) = self.look_up(topic)? {
             return Ok(shape);
         }
-        let all = self.0.ask("list the topics", |patience| self.0.fetch_metadata(None, patience))?;
+        let all =
+            self.0.ask("list the topics", |patience| self.0.fetch_metadata(None, patience))?;
         let names = all.topics().iter().map(|topic| topic.name());
         let near = rillgate_model::settings::nearest(topic, names);
-        let help = near.map_or("create it first".to_owned(), |near| format!("did you mean `{near}`?"));
+        let help =
+            near.map_or("create it first".to_owned(), |near| format!("did you mean `{near}`?"));
         Err(spot.error(self.lacks(topic)).help(help).into())
     }
 

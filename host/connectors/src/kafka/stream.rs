@@ -189,7 +189,8 @@ impl<'a> Message<'a> {
             let (mut name, mut value, mut size) = (ptr::null(), ptr::null(), 0);
             // SAFETY: The list holds each name, with a zero after it, and each value.
             unsafe {
-                let found = c::rd_kafka_header_get_all(list, index, &mut name, &mut value, &mut size);
+                let found =
+                    c::rd_kafka_header_get_all(list, index, &mut name, &mut value, &mut size);
                 (Code::from(found) == Code::NoError)
                     .then(|| (CStr::from_ptr(name).to_bytes(), bytes(value, size)))
             }

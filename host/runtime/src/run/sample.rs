@@ -1,6 +1,8 @@
 //! Reads the first records of each source, to find misspelt fields without running the job.
 
 use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rillgate_connectors::{Needs, Read, Source};
 use rillgate_model::fields::{Extractor, Field};
@@ -13,6 +15,9 @@ use crate::monitor::{FieldNotes, FieldWatcher, similar_field};
 use crate::task::{Parsed, Projection};
 
 const SAMPLED_RECORDS: usize = 1000;
+/// How long to wait for records that are on their way.
+const PATIENCE: Duration = Duration::from_secs(5);
+const PAUSE: Duration = Duration::from_millis(10);
 
 /// Warns of fields that the first records of `node` lack, and refuses a time field that they lack.
 pub(super) fn check_fields(
@@ -23,6 +28,7 @@ pub(super) fn check_fields(
     let Some(source) = program.source(node) else { return Ok(()) };
     let title = program.node(node).title();
     let first = first_records(source.connector.as_ref(), &program.needs(node, 1));
+    source.connector.rest();
     let Some(records) = first.map_err(|failure| failure.within(&title))? else { return Ok(()) };
 
     let mut extractor = Extractor::default();
@@ -53,8 +59,12 @@ pub(super) fn check_fields(
 
 fn first_records(source: &dyn Source, needs: &Needs) -> Result<Option<Records>, Failure> {
     let Some(split) = source.splits(needs, Vec::new())?.into_iter().next() else { return Ok(None) };
-    Ok(match source.open(&split, needs)?.read(SAMPLED_RECORDS)? {
-        Read::Records(records) => Some(records),
-        Read::Rejected(_) | Read::Pending | Read::Delayed | Read::End => None,
-    })
+    let (mut reader, began) = (source.open(&split, needs)?, Instant::now());
+    loop {
+        match reader.read(SAMPLED_RECORDS)? {
+            Read::Records(records) => return Ok(Some(records)),
+            Read::Delayed if began.elapsed() < PATIENCE => thread::sleep(PAUSE),
+            Read::Rejected(_) | Read::Pending | Read::Delayed | Read::End => return Ok(None),
+        }
+    }
 }

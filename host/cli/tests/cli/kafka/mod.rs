@@ -1,1 +1,10 @@
-//! The Kafka source and sink, on a real broker.
+//! Kafka sources and sinks, against a real broker and checked with Kafka's own clients.
+
+mod exactly_once;
+mod messages;
+mod offsets;
+mod rig;
+mod security;
+mod settings;
+mod sink;
+mod time;

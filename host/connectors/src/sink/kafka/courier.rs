@@ -74,12 +74,21 @@ impl Courier {
     ) -> Result<(), Failure> {
         self.wait_until(|| {
             let add = |headers: OwnedHeaders, (key, value): &(_, Option<_>)| {
-                headers.insert(Header::<[u8]> { key: AsRef::as_ref(key), value: value.as_ref().map(AsRef::as_ref) })
+                headers.insert(Header::<[u8]> {
+                    key: AsRef::as_ref(key),
+                    value: value.as_ref().map(AsRef::as_ref),
+                })
             };
             let headers = (!message.headers.is_empty())
                 .then(|| message.headers.iter().fold(OwnedHeaders::new(), add));
             let (key, payload) = (message.key.as_deref(), message.value);
-            match self.producer.send(BaseRecord { partition, key, payload, headers, ..BaseRecord::to(topic) }) {
+            match self.producer.send(BaseRecord {
+                partition,
+                key,
+                payload,
+                headers,
+                ..BaseRecord::to(topic)
+            }) {
                 Ok(()) => Ok(true),
                 Err((KafkaError::MessageProduction(Code::QueueFull), _)) => Ok(false),
                 Err((error, _)) => Err(error),
@@ -111,7 +120,9 @@ impl Courier {
             }
             let waiting = self.producer.in_flight_count();
             fewest.take_if(|(count, _)| waiting < *count);
-            if fewest.get_or_insert((waiting, Instant::now())).1.elapsed() > self.producer.cluster.timeout {
+            if fewest.get_or_insert((waiting, Instant::now())).1.elapsed()
+                > self.producer.cluster.timeout
+            {
                 return Err(self.explain(&KafkaError::Flush(Code::OperationTimedOut)));
             }
             thread::sleep(PAUSE);

@@ -104,7 +104,9 @@ impl Mapping {
         let value = match optional(self.tombstone) {
             None | Some((_, Field::Bool(false))) => Some(value),
             Some((_, Field::Bool(true))) => None,
-            Some((name, field)) => return Err(format!("`{name}` holds {field}, not true or false")),
+            Some((name, field)) => {
+                return Err(format!("`{name}` holds {field}, not true or false"));
+            }
         };
         let headers = match optional(self.headers) {
             None => Vec::new(),

@@ -84,14 +84,33 @@ impl Origin {
         format!("{}/{}", self.owner, self.attempt)
     }
 
-    /// Its latest marker, or any that covers `pending`. Every attempt begins by writing one, so None
-    /// means that they are lost. A later one may follow, unless its producer has been fenced.
-    pub(super) fn read_marker(
+    /// Whether `pending` is known to be published. This waits for no open transaction.
+    pub(super) fn has_published(
+        &self,
+        cluster: &Arc<Cluster>,
+        pending: &[Pending],
+    ) -> Result<bool, Failure> {
+        let marker = self.read_marker(cluster, &Scout::new(cluster, None)?, pending)?;
+        Ok(marker.is_some_and(|marker| marker.covers(pending)))
+    }
+
+    /// Its last marker, or any that covers `pending`, once its producer has been fenced. Every
+    /// attempt begins by writing one, so None means that they are lost.
+    pub(super) fn final_marker(
         &self,
         cluster: &Arc<Cluster>,
         pending: &[Pending],
     ) -> Result<Option<Marker>, Failure> {
-        let scout = Scout::of_uncommitted(cluster)?;
+        self.read_marker(cluster, &Scout::of_uncommitted(cluster)?, pending)
+    }
+
+    /// Reads up to where `scout` sees the end.
+    fn read_marker(
+        &self,
+        cluster: &Arc<Cluster>,
+        scout: &Scout,
+        pending: &[Pending],
+    ) -> Result<Option<Marker>, Failure> {
         if scout.look_up(&self.progress_topic)?.is_none() {
             return Ok(None);
         }
@@ -142,6 +161,9 @@ impl Origin {
     }
 
     fn unreadable(&self, cluster: &Cluster, why: &str) -> Failure {
-        Failure::outage(format!("cannot read the topic `{}` in {cluster}: {why}", self.progress_topic))
+        Failure::outage(format!(
+            "cannot read the topic `{}` in {cluster}: {why}",
+            self.progress_topic
+        ))
     }
 }

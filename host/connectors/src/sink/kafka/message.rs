@@ -95,7 +95,10 @@ mod tests {
             let mut entry = Vec::new();
             message.encode(&mut entry);
             assert_eq!(Outgoing::decode(&entry).as_ref(), Ok(&message));
-            assert!((0..entry.len()).all(|cut| Outgoing::decode(&entry[..cut]).as_ref() != Ok(&message)));
+            assert!(
+                (0..entry.len())
+                    .all(|cut| Outgoing::decode(&entry[..cut]).as_ref() != Ok(&message))
+            );
         }
     }
 }

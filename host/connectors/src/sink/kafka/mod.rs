@@ -108,7 +108,7 @@ impl KafkaSink {
     /// Publishes the rest of an earlier attempt's output. `courier` has fenced that attempt.
     fn finish(&self, courier: Courier, pending: &[Pending]) -> Result<Courier, Failure> {
         let mut origin = pending[0].0.origin.clone();
-        let marker = match origin.read_marker(&self.cluster, pending)? {
+        let marker = match origin.final_marker(&self.cluster, pending)? {
             Some(marker) => marker,
             None => {
                 self.bear_loss(&origin, pending)?;
@@ -123,10 +123,10 @@ impl KafkaSink {
     /// As [`Self::finish`], but leaves the job that wrote it alone if nothing is left to publish.
     fn finish_foreign(&self, pending: &[Pending], rules: Rules) -> Result<(), Failure> {
         let origin = &pending[0].0.origin;
-        match origin.read_marker(&self.cluster, pending)? {
-            Some(marker) if marker.covers(pending) => Ok(()),
-            _ => self.finish(self.fence(origin, rules)?, pending).map(drop),
+        if origin.has_published(&self.cluster, pending)? {
+            return Ok(());
         }
+        self.finish(self.fence(origin, rules)?, pending).map(drop)
     }
 
     fn bear_loss(&self, origin: &Origin, pending: &[Pending]) -> Result<(), Failure> {

@@ -58,7 +58,9 @@ impl Admin {
         let limits = [of_topic, self.0.cluster.property("message.max.bytes")];
         let limit = limits.into_iter().filter_map(|limit| limit?.parse().ok()).min();
         Ok(Rules {
-            max_bytes: limit.unwrap_or(USUAL_MAX_BYTES).clamp(CLIENT_MAX_BYTES.0, CLIENT_MAX_BYTES.1),
+            max_bytes: limit
+                .unwrap_or(USUAL_MAX_BYTES)
+                .clamp(CLIENT_MAX_BYTES.0, CLIENT_MAX_BYTES.1),
             needs_key: settings.get("cleanup.policy").is_some_and(|it| it.contains("compact")),
         })
     }

@@ -22,7 +22,8 @@ pub(super) enum Bound {
 
 impl Bound {
     pub(super) fn read_start(setting: &Setting) -> Result<Self, JobError> {
-        let words = [("earliest", Self::Earliest), ("latest", Self::Latest), ("group", Self::Group)];
+        let words =
+            [("earliest", Self::Earliest), ("latest", Self::Latest), ("group", Self::Group)];
         Self::read(setting, &words)
     }
 

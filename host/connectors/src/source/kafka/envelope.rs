@@ -57,7 +57,8 @@ impl Envelope {
     pub(super) fn read(table: Table, holds_json: bool) -> Result<Self, JobError> {
         let wraps_value = table.get("message_value").is_some();
         let mut additions: Vec<Addition> = Vec::new();
-        for (setting, part) in PARTS.iter().filter_map(|(key, part)| Some((table.get(key)?, *part))) {
+        for (setting, part) in PARTS.iter().filter_map(|(key, part)| Some((table.get(key)?, *part)))
+        {
             let name = setting.text().map_err(|error| error.help("name the field to add"))?;
             if name.is_empty() || name.contains('.') {
                 return Err(setting.error("expected the name of a field, without a dot"));
@@ -125,9 +126,11 @@ impl Envelope {
             Some(value) => self.copy_members(value, out)?,
             None if self.additions.iter().any(|added| added.part == Part::Tombstone) => {}
             None => {
-                return Err("it is a tombstone, with a key and no value; to receive those, name a \
+                return Err(
+                    "it is a tombstone, with a key and no value; to receive those, name a \
                             field with the source's `message_tombstone`"
-                    .to_owned());
+                        .to_owned(),
+                );
             }
         }
         for Addition { part, label, .. } in &self.additions {

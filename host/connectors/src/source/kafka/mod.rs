@@ -51,7 +51,8 @@ struct KafkaSource {
 }
 
 pub(super) fn source(node: &Node, within: &Confinement) -> Result<Box<dyn Source>, JobError> {
-    let table = node.connector_settings(&[&KEYS[..], &Cluster::KEYS, &Envelope::keys()].concat())?;
+    let table =
+        node.connector_settings(&[&KEYS[..], &Cluster::KEYS, &Envelope::keys()].concat())?;
     let start = table.read("start", Bound::read_start)?.unwrap_or(Bound::Earliest);
     let end = table.read("end", Bound::read_end)?;
     let group = table.read("group", read_group)?;
@@ -104,7 +105,8 @@ impl KafkaSource {
             .filter(|known| known.end.is_some_and(|end| Some(end.setting) == self.end))
             .map(|known| known.partition.topic.clone())
             .collect();
-        let new = partitions.iter().filter(|new| !known.contains(new) && !ended.contains(&new.topic));
+        let new =
+            partitions.iter().filter(|new| !known.contains(new) && !ended.contains(&new.topic));
         let (added, unread): (Vec<_>, Vec<_>) =
             new.cloned().partition(|new| begun.contains(new.topic.as_str()));
         for (new, start) in [(added, Bound::Earliest), (unread, self.start)] {
@@ -134,7 +136,9 @@ impl KafkaSource {
         positions: &mut Vec<Position>,
     ) -> Result<(), Failure> {
         let there: HashSet<&Partition> = partitions.iter().collect();
-        for Position { partition, .. } in positions.extract_if(.., |p| !there.contains(&p.partition)) {
+        for Position { partition, .. } in
+            positions.extract_if(.., |p| !there.contains(&p.partition))
+        {
             let loss = format!("{partition} no longer exists");
             if !self.allows_missing {
                 // A broker may be behind on a partition that was just added.

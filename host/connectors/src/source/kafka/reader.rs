@@ -77,7 +77,8 @@ impl PartitionReader {
             }
         };
         let limit = position.limit();
-        while batch.spans.len() < most && batch.buffer.len() < BATCH_BYTES && position.next < limit {
+        while batch.spans.len() < most && batch.buffer.len() < BATCH_BYTES && position.next < limit
+        {
             let Some(event) = stream.peek() else { break };
             let is_first = batch.spans.is_empty();
             match event {
@@ -100,7 +101,12 @@ impl PartitionReader {
                         let position = Some(self.place.describe(offset as u64));
                         let value = Envelope::remains(message);
                         stream.advance();
-                        return Ok(Halt::Rejected(Reject { cause, position, value, time: NO_TIME }));
+                        return Ok(Halt::Rejected(Reject {
+                            cause,
+                            position,
+                            value,
+                            time: NO_TIME,
+                        }));
                     }
                     batch.spans.push(start as u32..batch.buffer.len() as u32);
                     batch.offsets.push(offset as u64);
@@ -156,7 +162,8 @@ impl PartitionReader {
             return Ok(Read::End);
         }
         self.session.check()?;
-        let is_silent = self.has_caught_up && self.session.end_of(&self.place) <= self.position.next;
+        let is_silent =
+            self.has_caught_up && self.session.end_of(&self.place) <= self.position.next;
         Ok(if is_silent { Read::Pending } else { Read::Delayed })
     }
 }

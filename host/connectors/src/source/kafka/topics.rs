@@ -14,7 +14,9 @@ pub(super) struct Topics(Vec<(String, Spot)>);
 impl Topics {
     pub(super) fn read(table: Table) -> Result<Self, JobError> {
         let setting = match (table.get("topics"), table.get("topic")) {
-            (Some(_), Some(second)) => return Err(second.error("set `topics` or `topic`, not both")),
+            (Some(_), Some(second)) => {
+                return Err(second.error("set `topics` or `topic`, not both"));
+            }
             (None, Some(only)) => only,
             _ => table.required("topics")?,
         };
