@@ -36,4 +36,4 @@ lint:
 	for language in c go js python; do scripts/lint-$$language || exit; done
 
 bench: examples
-	$(PYTHON) python bench/run.py --rillgate "$(RILLGATE)" $(BENCH)
+	$(PYTHON) scripts/with-kafka python bench/run.py --rillgate "$(RILLGATE)" $(BENCH)

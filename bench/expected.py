@@ -12,6 +12,7 @@ from typing import NamedTuple
 import duckdb
 
 SQL = {
+    "copy": "FROM bids",
     "filter": "SELECT auction, price FROM bids WHERE auction % 123 = 0",
     "running": """
         WITH totals AS (SELECT bidder, count(*) AS bids, sum(price) AS sum FROM bids GROUP BY ALL)

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from harness import bytewax, data, flink, languages, rillgate, server, tables
+from harness import bytewax, data, flink, kafka, languages, rillgate, server, tables
 from harness.figures import Checkpoints, Timing
 from harness.process import BenchError, progress, scratch_folder
 
@@ -21,7 +21,9 @@ BIDS_WORKLOADS = {
     "hop": ("heap", "RocksDB"),
     "session": ("heap", "RocksDB"),
 }
-WORKLOADS = (*BIDS_WORKLOADS, "backpressure", "large-state", "server", "languages", "soak")
+KAFKA_WORKLOADS = {"running": ("heap", "RocksDB"), "copy": ("heap",)}
+BESIDE_FLINK = (*BIDS_WORKLOADS, "kafka", "backpressure")
+WORKLOADS = (*BESIDE_FLINK, "large-state", "server", "languages", "soak")
 
 # By name, what runs a workload into an output folder.
 Engines = dict[str, Callable[[Path], Timing]]
@@ -46,6 +48,19 @@ def compare_on_bids(workload: str, bids: Path, options: Options) -> dict[str, Ti
     for backend in () if options.skip_flink else BIDS_WORKLOADS[workload]:
         engines[f"Flink, {backend}"] = partial(flink.run_bids, workload, backend, bids)
     return take_turns(engines, workload, bids, options)
+
+
+def compare_on_kafka(bids: Path, options: Options) -> dict[str, dict[str, Timing]]:
+    """Each workload from topic to topic, with all engines on one broker."""
+    results = {}
+    with kafka.broker_with(bids) as broker:
+        for workload, backends in KAFKA_WORKLOADS.items():
+            jobs = {tables.RILLGATE: partial(rillgate.run_kafka, options.rillgate, workload)}
+            for backend in () if options.skip_flink else backends:
+                jobs[f"Flink, {backend}"] = partial(flink.run_kafka, workload, backend)
+            engines: Engines = {name: partial(broker.run, job) for name, job in jobs.items()}
+            results[workload] = take_turns(engines, workload, bids, options)
+    return results
 
 
 def compare_languages(bids: Path, options: Options) -> dict[str, Timing]:
@@ -104,7 +119,7 @@ def compare_under_backpressure(options: Options) -> str:
 
 def benchmark(options: Options) -> None:
     """Prints each table as soon as its runs are done."""
-    if not options.skip_flink and {*BIDS_WORKLOADS, "backpressure"} & {*options.only}:
+    if not options.skip_flink and {*BESIDE_FLINK} & {*options.only}:
         flink.prepare()
     runs = "one run" if options.runs == 1 else f"medians of {options.runs} runs"
     setting = f"parallelism 2 on {os.cpu_count()} cores, {runs}"
@@ -112,6 +127,9 @@ def benchmark(options: Options) -> None:
         bids = data.cached_bids(options.rows)
         table = tables.timings({name: compare_on_bids(name, bids, options) for name in workloads})
         print(f"\n{options.rows:,} bids, {setting}\n\n{table}\n", flush=True)
+    if "kafka" in options.only:
+        table = tables.timings(compare_on_kafka(data.cached_bids(options.rows), options))
+        print(f"\n{options.rows:,} bids from Kafka to Kafka, {setting}\n\n{table}\n", flush=True)
     if "backpressure" in options.only:
         table = compare_under_backpressure(options)
         print(f"\nCheckpoints in {options.seconds} s of backpressure, {setting}\n\n{table}\n")

@@ -48,6 +48,23 @@ public final class Peer {
     /** The fields some workload reads; the parser skips the others without decoding them. */
     public static final class Bid {
         public long auction, bidder, price, ts;
+
+        /** The parser's next bid, or null at its end. */
+        static Bid read(JsonParser json) throws IOException {
+            if (json.nextToken() == null) return null;
+            Bid bid = new Bid();
+            for (String field; (field = json.nextFieldName()) != null; ) {
+                json.nextToken();
+                switch (field) {
+                    case "auction" -> bid.auction = json.getLongValue();
+                    case "bidder" -> bid.bidder = json.getLongValue();
+                    case "price" -> bid.price = json.getLongValue();
+                    case "ts" -> bid.ts = json.getLongValue();
+                    default -> json.skipChildren();
+                }
+            }
+            return bid;
+        }
     }
 
     /** A count and the sum or maximum of the price. */
@@ -63,19 +80,7 @@ public final class Peer {
             return new Reader<>() {
                 @Override
                 public Bid read() throws IOException {
-                    if (json.nextToken() == null) return null;
-                    Bid bid = new Bid();
-                    for (String field; (field = json.nextFieldName()) != null; ) {
-                        json.nextToken();
-                        switch (field) {
-                            case "auction" -> bid.auction = json.getLongValue();
-                            case "bidder" -> bid.bidder = json.getLongValue();
-                            case "price" -> bid.price = json.getLongValue();
-                            case "ts" -> bid.ts = json.getLongValue();
-                            default -> json.skipChildren();
-                        }
-                    }
-                    return bid;
+                    return Bid.read(json);
                 }
 
                 @Override
@@ -248,6 +253,24 @@ public final class Peer {
                 .collect(Collectors.joining(",", "[", "]"));
     }
 
+    /** Runs a job to its end, or cancels it after `limit` unless that is null. */
+    static void run(StreamExecutionEnvironment env, Configuration config, String scratch, Duration limit)
+            throws Exception {
+        try (var cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
+                .setConfiguration(config).setNumSlotsPerTaskManager(PARALLELISM).build())) {
+            cluster.start();
+            JobID job = cluster.submitJob(env.getStreamGraph().getJobGraph()).get().getJobID();
+            if (limit != null) {
+                Thread.sleep(limit.toMillis());
+                cluster.cancelJob(job).get();
+            }
+            var result = cluster.requestJobResult(job).get();
+            if (limit == null) result.toJobExecutionResult(Peer.class.getClassLoader()); // Throws if it failed.
+            Files.writeString(Paths.get(scratch, "report.json"),
+                    "{\"net_ms\":" + result.getNetRuntime() + ",\"checkpoints\":" + checkpoints(cluster, job) + "}");
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         String workload = args[0];
         boolean endless = workload.startsWith("backpressure");
@@ -255,19 +278,6 @@ public final class Peer {
         var env = new StreamExecutionEnvironment(config);
         if (endless) backpressureJob(env);
         else fileJob(env, workload, args[3], args[4]);
-
-        try (var cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
-                .setConfiguration(config).setNumSlotsPerTaskManager(PARALLELISM).build())) {
-            cluster.start();
-            JobID job = cluster.submitJob(env.getStreamGraph().getJobGraph()).get().getJobID();
-            if (endless) {
-                Thread.sleep(Long.parseLong(args[3]) * 1000);
-                cluster.cancelJob(job).get();
-            }
-            var result = cluster.requestJobResult(job).get();
-            if (!endless) result.toJobExecutionResult(Peer.class.getClassLoader()); // Throws if it failed.
-            Files.writeString(Paths.get(args[2], "report.json"),
-                    "{\"net_ms\":" + result.getNetRuntime() + ",\"checkpoints\":" + checkpoints(cluster, job) + "}");
-        }
+        run(env, config, args[2], endless ? Duration.ofSeconds(Long.parseLong(args[3])) : null);
     }
 }

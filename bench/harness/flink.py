@@ -1,4 +1,4 @@
-"""Runs the jobs of `bench/flink/Peer.java` on a Flink mini cluster.
+"""Runs the jobs of `bench/flink` on a Flink mini cluster.
 
 FLINK_JAVA_OPTS adds JVM options, among them -Dflink.KEY=VALUE to override any Flink setting.
 """
@@ -18,42 +18,42 @@ VERSION = "2.3.0"
 MODES = ("aligned", "debloat", "unaligned")
 BACKENDS = {"heap": "hashmap", "RocksDB": "rocksdb"}
 
-SOURCE = BENCH / "flink" / "Peer.java"
+SOURCES = BENCH / "flink"
 LIB = CACHE / f"flink-{VERSION}"
+CONNECTOR = CACHE / "flink-kafka"
 CLASSES = CACHE / f"flink-{VERSION}-classes"
+CLASSPATH = f"{CLASSES}:{LIB}/*:{CONNECTOR}/*"
 JARS = ("flink-dist", "flink-connector-files", "log4j-api", "log4j-core", "log4j-slf4j")
 JVM_OPTIONS = ("-Xmx4g", "--add-opens=java.base/java.util=ALL-UNNAMED")
 
 
 def prepare() -> None:
     """Fills the cache with Flink's jars and the compiled jobs, where missing or stale."""
-    for program in ("java", "javac"):
+    for program in ("java", "javac", "mvn"):
         if shutil.which(program) is None:
-            raise BenchError(
-                f"{program} is missing: install a JDK 17 or later, such as Debian's "
-                "openjdk-17-jdk-headless, or pass --skip-flink"
-            )
+            raise BenchError(f"{program} is missing: use `make bench`, or pass --skip-flink")
     if not LIB.exists():
         _fetch_jars()
-    compiled = CLASSES / SOURCE.name
-    if not compiled.exists() or compiled.read_bytes() != SOURCE.read_bytes():
-        progress("Compiling Flink's jobs")
-        measure(["javac", "-proc:none", "-cp", f"{LIB}/*", "-d", CLASSES, SOURCE])
-        compiled.write_bytes(SOURCE.read_bytes())
+    copy = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+    pom, java = SOURCES / "pom.xml", sorted(SOURCES.glob("*.java"))
+    _derive(CONNECTOR, [pom], ["mvn", "--file", pom, f"-DoutputDirectory={CONNECTOR}", copy])
+    _derive(CLASSES, java, ["javac", "-proc:none", "-cp", CLASSPATH, "-d", CLASSES, *java])
 
 
 def run_bids(workload: str, backend: str, bids: Path, out: Path) -> Timing:
     """Runs a workload to the end of the bids. The time leaves the JVM's start out."""
-    with scratch_folder() as scratch:
-        usage = measure([*_command(workload, backend, scratch), bids, out])
-        report = json.loads((scratch / "report.json").read_text())
-    return Timing(report["net_ms"] / 1000, usage.cpu_seconds, usage.peak_mib)
+    return _time("Peer", workload, backend, bids, out)
+
+
+def run_kafka(workload: str, backend: str, brokers: str, bids: str, out: str) -> Timing:
+    """As `run_bids`, from one topic to another."""
+    return _time("KafkaPeer", workload, backend, brokers, bids, out)
 
 
 def run_backpressure(mode: str, seconds: int) -> Checkpoints:
     """Runs the endless job for a while."""
     with scratch_folder() as scratch:
-        measure([*_command(f"backpressure-{mode}", "heap", scratch), str(seconds)])
+        measure([*_command("Peer", f"backpressure-{mode}", "heap", scratch), str(seconds)])
         report = json.loads((scratch / "report.json").read_text())
     return Checkpoints.of("Flink", mode, report["checkpoints"])
 
@@ -70,7 +70,24 @@ def _fetch_jars() -> None:
         (scratch / "pyflink/lib").rename(LIB)
 
 
-def _command(workload: str, backend: str, scratch: Path) -> list[str | Path]:
+def _derive(folder: Path, sources: list[Path], command: list[str | Path]) -> None:
+    """Has a command fill a folder anew, unless it has done so from the same sources."""
+    stamp, recipe = folder / ".sources", b"".join(source.read_bytes() for source in sources)
+    if not stamp.exists() or stamp.read_bytes() != recipe:
+        progress(f"Preparing {folder}")
+        shutil.rmtree(folder, ignore_errors=True)
+        measure(command)
+        stamp.write_bytes(recipe)
+
+
+def _time(main: str, workload: str, backend: str, *arguments: str | Path) -> Timing:
+    with scratch_folder() as scratch:
+        usage = measure([*_command(main, workload, backend, scratch), *arguments])
+        report = json.loads((scratch / "report.json").read_text())
+    return Timing(report["net_ms"] / 1000, usage.cpu_seconds, usage.peak_mib)
+
+
+def _command(main: str, workload: str, backend: str, scratch: Path) -> list[str | Path]:
     options = [*JVM_OPTIONS, *shlex.split(os.environ.get("FLINK_JAVA_OPTS", ""))]
-    java = ["java", *options, f"-Djava.io.tmpdir={scratch}", "-cp", f"{CLASSES}:{LIB}/*"]
-    return [*java, "Peer", workload, BACKENDS[backend], scratch]
+    java = ["java", *options, f"-Djava.io.tmpdir={scratch}", "-cp", CLASSPATH]
+    return [*java, main, workload, BACKENDS[backend], scratch]

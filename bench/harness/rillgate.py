@@ -19,6 +19,14 @@ def run_bids(binary: Path, workload: str, bids: Path, out: Path, *more: str) -> 
         return Timing(*measure(command(binary, workload, scratch, *settings)))
 
 
+def run_kafka(binary: Path, workload: str, brokers: str, bids: str, out: str) -> Timing:
+    """Runs a workload from one topic to another, up to the end of the first."""
+    settings = [f"{node}.brokers={brokers}" for node in ("sources.bids", "sinks.out")]
+    settings += [f"sources.bids.topic={bids}", f"sinks.out.topic={out}"]
+    with scratch_folder() as scratch:
+        return Timing(*measure(command(binary, f"kafka-{workload}", scratch, *settings)))
+
+
 def run_backpressure(binary: Path, mode: str, seconds: int) -> tuple[Checkpoints, float]:
     """Runs the endless job for a while. Returns its checkpoints and its records per second."""
     with scratch_folder() as scratch:

@@ -32,6 +32,7 @@ pub use monitor::{
 };
 pub use program::{Code, Compiler, Program, Surroundings, read_component};
 pub use rehearsal::{Effects, Rehearsal};
+pub use rillgate_connectors::KAFKA_FILE_PROPERTIES;
 pub use rillgate_sandbox::{Level, MAX_COMPONENT_BYTES};
 pub use rillgate_storage::{Address, SnapshotKind};
 pub use run::{Run, RunError, RunOptions, StartFrom, check, check_quickly, save_latest};

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, StatusCode};
 use rillgate_model::settings::{JobError, Setting};
-use rillgate_runtime::{Address, RunError, read_component};
+use rillgate_runtime::{Address, KAFKA_FILE_PROPERTIES, RunError, read_component};
 use serde_json::{Value, json};
 
 use super::connection::Connection;
@@ -50,18 +50,41 @@ pub(super) fn execute(arguments: Arguments, server: &Connection) -> Outcome {
     print_started(server, &answer.accepted(Some(&job))?)
 }
 
-/// The text at `key` of each node in `section`. What is no text is left for the server to judge.
-fn texts<'a>(job: &'a Setting, section: &'a str, key: &'a str) -> Vec<(Vec<&'a str>, &'a Setting)> {
+/// A setting, with the keys that lead to it.
+type Found<'a> = (Vec<&'a str>, &'a Setting);
+
+/// The setting `key` of each node in `section`.
+fn settings<'a>(job: &'a Setting, section: &'a str, key: &'a str) -> Vec<Found<'a>> {
     let nodes = job.member(section).and_then(|nodes| nodes.open_table().ok());
     let nodes = nodes.into_iter().flat_map(|nodes| nodes.entries());
-    let found =
-        nodes.filter_map(|(name, _, node)| Some((vec![section, name, key], node.member(key)?)));
-    found.filter(|(_, setting)| setting.text().is_ok()).collect()
+    nodes.filter_map(|(name, _, node)| Some((vec![section, name, key], node.member(key)?))).collect()
+}
+
+/// As [`settings`]. What is no text is left for the server to judge.
+fn texts<'a>(job: &'a Setting, section: &'a str, key: &'a str) -> Vec<Found<'a>> {
+    let mut found = settings(job, section, key);
+    found.retain(|(_, setting)| setting.text().is_ok());
+    found
+}
+
+/// The `properties` of Kafka nodes that name files. A dotted name may be tables within tables.
+fn kafka_files<'a>(job: &'a Setting, section: &'a str) -> Vec<Found<'a>> {
+    let (mut open, mut files) = (settings(job, section, "properties"), Vec::new());
+    while let Some((keys, setting)) = open.pop() {
+        if let Ok(table) = setting.open_table() {
+            open.extend(table.entries().map(|(key, _, it)| ([&keys[..], &[key]].concat(), it)));
+        } else if KAFKA_FILE_PROPERTIES.contains(&keys[3..].join(".").trim().to_lowercase().as_str())
+        {
+            files.push((keys, setting));
+        }
+    }
+    files
 }
 
 fn absolute_paths(job: &Setting) -> Result<Vec<Change<'_>>, JobError> {
     let folder = |section| Some((vec![section, "dir"], job.member(section)?.member("dir")?));
-    let paths = [texts(job, "sources", "path"), texts(job, "sinks", "path")].concat();
+    let of_nodes = |section| [texts(job, section, "path"), kafka_files(job, section)].concat();
+    let paths = ["sources", "sinks"].map(of_nodes).concat();
     let mut changes = Vec::new();
     for (keys, setting) in paths.into_iter().chain(folder("checkpoints")).chain(folder("state")) {
         let Ok(text) = setting.text() else { continue };

@@ -73,14 +73,11 @@ impl Courier {
         message: &Outgoing,
     ) -> Result<(), Failure> {
         self.wait_until(|| {
-            let add = |headers: OwnedHeaders, (key, value): &(_, Option<_>)| {
-                headers.insert(Header::<[u8]> {
-                    key: AsRef::as_ref(key),
-                    value: value.as_ref().map(AsRef::as_ref),
+            let headers = (!message.headers.is_empty()).then(|| {
+                message.headers.iter().fold(OwnedHeaders::new(), |headers, (key, value)| {
+                    headers.insert(Header { key, value: value.as_deref() })
                 })
-            };
-            let headers = (!message.headers.is_empty())
-                .then(|| message.headers.iter().fold(OwnedHeaders::new(), add));
+            });
             let (key, payload) = (message.key.as_deref(), message.value);
             match self.producer.send(BaseRecord {
                 partition,
