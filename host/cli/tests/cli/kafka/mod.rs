@@ -5,6 +5,7 @@ mod messages;
 mod offsets;
 mod rig;
 mod security;
+mod server;
 mod settings;
 mod sink;
 mod time;
