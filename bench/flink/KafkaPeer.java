@@ -1,9 +1,9 @@
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.AbstractDeserializationSchema;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.serialization.SerializationSchema;
+import org.apache.flink.api.common.serialization.SimpleStringSchema;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.base.DeliveryGuarantee;
 import org.apache.flink.connector.kafka.sink.KafkaRecordSerializationSchema;
@@ -31,7 +31,12 @@ public final class KafkaPeer {
         }
     }
 
-    static final class Bytes extends AbstractDeserializationSchema<byte[]> {
+    static final class Bytes extends AbstractDeserializationSchema<byte[]> implements SerializationSchema<byte[]> {
+        @Override
+        public byte[] serialize(byte[] message) {
+            return message;
+        }
+
         @Override
         public byte[] deserialize(byte[] message) {
             return message;
@@ -74,8 +79,8 @@ public final class KafkaPeer {
             case "running" -> read(env, brokers, input, new Bids())
                     .keyBy(bid -> bid.bidder)
                     .flatMap(new Peer.Running())
-                    .sinkTo(sink(brokers, output, (String row) -> row.getBytes(StandardCharsets.UTF_8)));
-            case "copy" -> read(env, brokers, input, new Bytes()).sinkTo(sink(brokers, output, (byte[] bid) -> bid));
+                    .sinkTo(sink(brokers, output, new SimpleStringSchema()));
+            case "copy" -> read(env, brokers, input, new Bytes()).sinkTo(sink(brokers, output, new Bytes()));
             default -> throw new IllegalArgumentException("unknown workload " + workload);
         }
         Peer.run(env, config, args[2], null);
