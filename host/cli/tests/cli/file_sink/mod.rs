@@ -6,3 +6,5 @@ mod kills;
 mod place;
 mod rolling;
 mod s3;
+
+pub(crate) use place::duckdb;

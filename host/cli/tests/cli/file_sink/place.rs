@@ -86,7 +86,7 @@ impl Place {
 }
 
 /// The rows of each query.
-pub(super) fn duckdb(arguments: &[&str]) -> Vec<Value> {
+pub(crate) fn duckdb(arguments: &[&str]) -> Vec<Value> {
     let arguments = Vec::from_iter(arguments.iter().map(|text| text as &dyn AsRef<OsStr>));
     serde_json::from_str(&python("host/cli/tests/cli/file_sink/query.py", &arguments)).unwrap()
 }

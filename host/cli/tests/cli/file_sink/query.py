@@ -34,7 +34,7 @@ def main() -> None:
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
         if arguments.dataset:
             db.register("dataset", open_dataset(arguments.dataset, arguments.s3))
-        answers = [db.sql(query).fetchall() for query in arguments.queries]
+        answers = [db.execute(query).fetchall() for query in arguments.queries]
     print(json.dumps(answers, default=str))
 
 

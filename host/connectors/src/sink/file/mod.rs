@@ -73,10 +73,11 @@ impl Sink for FileSink {
     }
 
     fn typical_file(&self) -> Option<PathBuf> {
-        let Settings { partitioning, recipe, .. } = &self.settings;
+        let Settings { place, partitioning, recipe, .. } = &self.settings;
         let extension = recipe.format.extension();
         let part = Part { owner: "0".into(), attempt: 0, subtask: 0, sequence: 0, extension };
-        Some(self.settings.folder()?.join(format!("{}{part}", partitioning.typical_path())))
+        let base = self.settings.folder().map_or_else(|| place.to_string().into(), Path::to_owned);
+        Some(base.join(format!("{}{part}", partitioning.typical_path())))
     }
 
     fn has_output(&self) -> bool {
