@@ -57,7 +57,9 @@ type Found<'a> = (Vec<&'a str>, &'a Setting);
 fn settings<'a>(job: &'a Setting, section: &'a str, key: &'a str) -> Vec<Found<'a>> {
     let nodes = job.member(section).and_then(|nodes| nodes.open_table().ok());
     let nodes = nodes.into_iter().flat_map(|nodes| nodes.entries());
-    nodes.filter_map(|(name, _, node)| Some((vec![section, name, key], node.member(key)?))).collect()
+    nodes
+        .filter_map(|(name, _, node)| Some((vec![section, name, key], node.member(key)?)))
+        .collect()
 }
 
 /// As [`settings`]. What is no text is left for the server to judge.
@@ -73,7 +75,8 @@ fn kafka_files<'a>(job: &'a Setting, section: &'a str) -> Vec<Found<'a>> {
     while let Some((keys, setting)) = open.pop() {
         if let Ok(table) = setting.open_table() {
             open.extend(table.entries().map(|(key, _, it)| ([&keys[..], &[key]].concat(), it)));
-        } else if KAFKA_FILE_PROPERTIES.contains(&keys[3..].join(".").trim().to_lowercase().as_str())
+        } else if KAFKA_FILE_PROPERTIES
+            .contains(&keys[3..].join(".").trim().to_lowercase().as_str())
         {
             files.push((keys, setting));
         }

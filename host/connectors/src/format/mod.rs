@@ -48,8 +48,13 @@ pub(crate) enum Format {
 }
 
 impl Format {
-    pub(crate) const WORDS: [(&str, Self); 5] =
-        [("json", Self::Json), ("csv", Self::Csv), ("lines", Self::Lines), ("bytes", Self::Bytes), ("parquet", Self::Parquet)];
+    pub(crate) const WORDS: [(&str, Self); 5] = [
+        ("json", Self::Json),
+        ("csv", Self::Csv),
+        ("lines", Self::Lines),
+        ("bytes", Self::Bytes),
+        ("parquet", Self::Parquet),
+    ];
 
     /// The format that a file's name suggests.
     pub(crate) fn of(path: &Path) -> Option<Self> {

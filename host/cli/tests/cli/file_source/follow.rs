@@ -19,7 +19,9 @@ fn append(rig: &Rig, name: &str, text: &str) {
 /// Moves each older file one number up, as logrotate does, and puts `app.jsonl` first.
 fn rotate(rig: &Rig, older: u64, by_copy: bool) {
     let numbered = |number: u64| rig.path(&format!("app.jsonl.{number}"));
-    (1..=older).rev().for_each(|number| fs::rename(numbered(number), numbered(number + 1)).unwrap());
+    (1..=older)
+        .rev()
+        .for_each(|number| fs::rename(numbered(number), numbered(number + 1)).unwrap());
     if by_copy {
         fs::copy(rig.path("app.jsonl"), numbered(1)).unwrap();
     } else {

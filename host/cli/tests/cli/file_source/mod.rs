@@ -31,7 +31,8 @@ fn lines(ids: Range<u64>) -> String {
 }
 
 fn committed_ids(rig: &Rig) -> Vec<u64> {
-    let mut ids = Vec::from_iter(rig.committed("entries").records().iter().map(|e| number(&e["id"])));
+    let mut ids =
+        Vec::from_iter(rig.committed("entries").records().iter().map(|e| number(&e["id"])));
     ids.sort_unstable();
     ids
 }

@@ -61,8 +61,9 @@ impl Footer {
         let bytes = input.read_at(start, length)?;
         let stack = (length * STACK_PER_FOOTER_BYTE).clamp(STACK_BYTES.start, STACK_BYTES.end);
         let file_length = input.length();
-        let parser =
-            thread::Builder::new().stack_size(stack).spawn(move || Self::parse(&bytes, file_length));
+        let parser = thread::Builder::new()
+            .stack_size(stack)
+            .spawn(move || Self::parse(&bytes, file_length));
         match parser.map_err(|error| Failure::io("cannot start a thread", &error))?.join() {
             Ok(Ok(Some(footer))) => Ok(footer),
             Ok(Ok(None)) => {

@@ -109,9 +109,8 @@ impl Parquet {
         let batch = reader.next().transpose().map_err(|error| self.damaged(error))?;
         self.input.check_unchanged(0, &[])?;
         self.group = Some((reader, end));
-        let fits = |batch: &RecordBatch| {
-            (1..=end - self.rows.start).contains(&(batch.num_rows() as u64))
-        };
+        let fits =
+            |batch: &RecordBatch| (1..=end - self.rows.start).contains(&(batch.num_rows() as u64));
         batch.filter(fits).ok_or_else(|| self.damaged("a row group lacks the rows that it lists"))
     }
 
@@ -120,9 +119,10 @@ impl Parquet {
         let row_bytes = group.unpacked_bytes / (group.rows.end - group.rows.start);
         let batch_rows = (BATCH_BYTES as u64 / row_bytes.max(1)).clamp(1, BATCH_ROWS);
         let metadata = self.footer.metadata.clone();
-        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(self.pages.clone(), metadata)
-            .with_row_groups(vec![index])
-            .with_batch_size(batch_rows as usize);
+        let reader =
+            ParquetRecordBatchReaderBuilder::new_with_metadata(self.pages.clone(), metadata)
+                .with_row_groups(vec![index])
+                .with_batch_size(batch_rows as usize);
         let reader = match self.rows.start - group.rows.start {
             0 => reader,
             passed => reader.with_offset(passed as usize),

@@ -51,7 +51,8 @@ impl Pages {
         }
         let block_bytes = if input.is_local() { FILE_BLOCK_BYTES } else { OBJECT_BLOCK_BYTES };
         let block = input.read_at(offset, length.max(block_bytes));
-        let block = block.map_err(|cause| io::Error::other(failure.lock().insert(cause).clone()))?;
+        let block =
+            block.map_err(|cause| io::Error::other(failure.lock().insert(cause).clone()))?;
         if length <= block_bytes {
             blocks.push_front((offset, block.clone()));
             blocks.truncate(KEPT_BLOCKS);

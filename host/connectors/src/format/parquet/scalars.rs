@@ -60,8 +60,8 @@ pub(super) fn writer<'a>(
                 quote(format_args!("{moment}{zone}"), out)
             })
         }
-        DataType::Time32(_) | DataType::Time64(_) => Box::new(|row, out| {
-            match moment(elapsed(array, row), out)? {
+        DataType::Time32(_) | DataType::Time64(_) => {
+            Box::new(|row, out| match moment(elapsed(array, row), out)? {
                 moment if moment.date() == EPOCH.date() => {
                     quote(format_args!("{}", moment.time()), out)
                 }
@@ -69,8 +69,8 @@ pub(super) fn writer<'a>(
                     quote(format_args!("24:00:00"), out)
                 }
                 _ => no_value("it holds no time of day", out),
-            }
-        }),
+            })
+        }
         _ => {
             let mut encoder = make_encoder(field, array, &OPTIONS)?;
             Box::new(move |row, out| {

@@ -43,7 +43,8 @@ impl Files {
         *self.is_json.get_or_init(|| {
             let path = self.location.path();
             let named = || Format::of(&path).filter(|_| !path.is_dir());
-            let first = || self.location.list().ok()?.iter().find_map(|f| Format::of(f.name.as_ref()));
+            let first =
+                || self.location.list().ok()?.iter().find_map(|f| Format::of(f.name.as_ref()));
             self.format.or_else(named).or_else(first).is_none_or(Format::gives_json)
         })
     }

@@ -14,7 +14,9 @@ const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 pub(super) fn levels(file: &Path) -> impl Iterator<Item = (String, String)> {
     let unescape = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let pairs = file.iter().rev().skip(1).filter_map(|folder| folder.to_str()?.split_once('='));
-    pairs.filter(|(name, _)| !name.is_empty()).map(move |(name, value)| (unescape(name), unescape(value)))
+    pairs
+        .filter(|(name, _)| !name.is_empty())
+        .map(move |(name, value)| (unescape(name), unescape(value)))
 }
 
 /// The members that each record of `file` gains: names, and values as JSON.

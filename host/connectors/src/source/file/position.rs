@@ -101,7 +101,8 @@ impl Position {
     /// Checks a restored position against its file, and takes in what has been appended.
     pub(super) fn revisit(&mut self, files: &Files, facts: Facts) -> Result<(), Failure> {
         // Only plain text on this machine is cheap enough to look into in any case.
-        let (format, is_unchanged) = (files.format_of(&self.file)?, facts.version() == self.version);
+        let (format, is_unchanged) =
+            (files.format_of(&self.file)?, facts.version() == self.version);
         match self.mark {
             None => self.finished = false,
             Some(_) if is_unchanged && !(files.location.is_local() && format.is_text()) => {}

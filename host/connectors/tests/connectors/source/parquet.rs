@@ -38,26 +38,32 @@ fn rows() -> Vec<Item> {
 
 #[test]
 fn the_types_of_duckdb() {
-    assert_members("duckdb-types.parquet", &[
-        r#""id":18446744073709551615,"signed":-9007199254740993,"zip":"007""#,
-        r#""wide":12345678901234567890123456789.123456789,"narrow":-0.05,"single":0.1,"nan":null"#,
-        r#""instant":"2024-01-31T09:30:00.123456Z","local":"1969-12-31T23:59:59.5""#,
-        r#""nanos":"2024-01-31T09:30:00.123456789","day":"2024-02-29","clock":"09:30:01.5""#,
-        r#""span":"P14M3DT1.5S","uuid":"00112233-4455-6677-8899-aabbccddeeff","blob":"AP8=""#,
-        r#""choice":"b","json":{"a": [1]},"missing":null"#,
-        r#""nested":{"name":"é\"","tags":["x",null],"parts":[{"n":1.50}]}"#,
-        r#""map":{"1":[true],"2":[]}"#,
-    ]);
+    assert_members(
+        "duckdb-types.parquet",
+        &[
+            r#""id":18446744073709551615,"signed":-9007199254740993,"zip":"007""#,
+            r#""wide":12345678901234567890123456789.123456789,"narrow":-0.05,"single":0.1,"nan":null"#,
+            r#""instant":"2024-01-31T09:30:00.123456Z","local":"1969-12-31T23:59:59.5""#,
+            r#""nanos":"2024-01-31T09:30:00.123456789","day":"2024-02-29","clock":"09:30:01.5""#,
+            r#""span":"P14M3DT1.5S","uuid":"00112233-4455-6677-8899-aabbccddeeff","blob":"AP8=""#,
+            r#""choice":"b","json":{"a": [1]},"missing":null"#,
+            r#""nested":{"name":"é\"","tags":["x",null],"parts":[{"n":1.50}]}"#,
+            r#""map":{"1":[true],"2":[]}"#,
+        ],
+    );
 }
 
 #[test]
 fn the_types_of_pyarrow() {
-    assert_members("pyarrow-types.parquet", &[
-        &format!(r#""id":18446744073709551615,"wide":-{}.01,"price":19.990"#, "9".repeat(50)),
-        r#""instant":"2024-01-31T09:30:00.123Z","local":"0001-01-01T00:00:00""#,
-        r#""day":"2024-02-29","clock":"23:59:59","choice":"b","long":"text","pair":[1,2]"#,
-        r#""grid":[[1.5],null,[]],"map":{"k":{"n":null}},"nothing":null"#,
-    ]);
+    assert_members(
+        "pyarrow-types.parquet",
+        &[
+            &format!(r#""id":18446744073709551615,"wide":-{}.01,"price":19.990"#, "9".repeat(50)),
+            r#""instant":"2024-01-31T09:30:00.123Z","local":"0001-01-01T00:00:00""#,
+            r#""day":"2024-02-29","clock":"23:59:59","choice":"b","long":"text","pair":[1,2]"#,
+            r#""grid":[[1.5],null,[]],"map":{"k":{"n":null}},"nothing":null"#,
+        ],
+    );
     assert_members("int96.parquet", &[r#""at":"9999-12-31T01:02:03Z""#]);
     assert_eq!(read("empty.parquet"), []);
 }
@@ -111,14 +117,21 @@ fn hive_folders_become_members() {
     let files = SAMPLES.iter().filter(|(name, _)| name.starts_with("hive"));
     files.for_each(|(name, content)| project.write(name, content));
     let read = |settings| read_all(&*project.source(settings), &needs(&[]));
-    assert_eq!(texts(&read("path = 'hive'\ntypes.year = 'int'")), [
-        r#"{"id":1,"year":2024,"city":"a/b é"}"#,
-        r#"{"id":3,"year":2025,"city":"007"}"#,
-        r#"{"id":2,"year":2025,"city":null}"#,
-    ]);
-    assert_eq!(texts(&read("path = 'hive/year=2024'")), [r#"{"id":1,"year":"2024","city":"a/b é"}"#]);
+    assert_eq!(
+        texts(&read("path = 'hive'\ntypes.year = 'int'")),
+        [
+            r#"{"id":1,"year":2024,"city":"a/b é"}"#,
+            r#"{"id":3,"year":2025,"city":"007"}"#,
+            r#"{"id":2,"year":2025,"city":null}"#,
+        ]
+    );
+    assert_eq!(
+        texts(&read("path = 'hive/year=2024'")),
+        [r#"{"id":1,"year":"2024","city":"a/b é"}"#]
+    );
 
-    let check = |types| refused(project.source(&format!("path = 'hive'\n{types}")).check(&needs(&[])));
+    let check =
+        |types| refused(project.source(&format!("path = 'hive'\n{types}")).check(&needs(&[])));
     assert_says(check("types.city = 'int'"), &["\"a/b é\" does not fit `types.city`"]);
     assert_says(check("types.id = 'text'"), &["job.toml:5", "no folder is named like `id="]);
 }

@@ -44,8 +44,17 @@ fn a_file_is_cut_only_where_that_is_safe() {
 #[test]
 fn ordered_files_go_by_the_numbers_in_their_names_and_are_not_cut() {
     let order = [
-        "app.log.10.gz", "app.log.2.gz", "app.log.1", "app.log", "day=9/a.log", "day=10/a.log",
-        "part-02.log", "part-10.log", "web.log-20250130.gz", "web.log-20250131", "web.log",
+        "app.log.10.gz",
+        "app.log.2.gz",
+        "app.log.1",
+        "app.log",
+        "day=9/a.log",
+        "day=10/a.log",
+        "part-02.log",
+        "part-10.log",
+        "web.log-20250130.gz",
+        "web.log-20250131",
+        "web.log",
     ];
     let project = Project::new();
     order.iter().for_each(|name| project.write(name, "1\n".repeat(50)));

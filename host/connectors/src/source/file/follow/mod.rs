@@ -145,7 +145,11 @@ impl Follower {
         ended.decode::<Followed>().is_ok_and(|followed| followed.trail.holds)
     }
 
-    pub(super) fn open(&self, split: &Split, needs: &Needs) -> Result<Box<dyn SplitReader>, Failure> {
+    pub(super) fn open(
+        &self,
+        split: &Split,
+        needs: &Needs,
+    ) -> Result<Box<dyn SplitReader>, Failure> {
         let (files, fields) = (self.rules.files.clone(), needs.fields.clone());
         Ok(Box::new(FollowReader::new(files, fields, split.decode()?, self.ended.clone())))
     }

@@ -48,7 +48,9 @@ impl FollowReader {
         let Followed { position, trail } = &mut self.followed;
         let read = match open.reader.read(if trail.first.is_some() { max_records } else { 1 }) {
             Ok(read) => read,
-            Err(failure) => return self.excuse(failure, open.format, &open.input).map(|()| Read::End),
+            Err(failure) => {
+                return self.excuse(failure, open.format, &open.input).map(|()| Read::End);
+            }
         };
         *position = open.reader.current();
         if !matches!(read, Read::End) {
@@ -93,7 +95,12 @@ impl SplitReader for FollowReader {
             position.length = position.mark.map_or(0, |mark| mark.file_offset);
             (position.finished, trail.first) = (true, None);
             let position = Some(self.files.location.path_of(&position.file).display().to_string());
-            return Ok(Read::Rejected(Reject { cause, position, value: Vec::new(), time: NO_TIME }));
+            return Ok(Read::Rejected(Reject {
+                cause,
+                position,
+                value: Vec::new(),
+                time: NO_TIME,
+            }));
         }
         let read = self.read_on(max_records)?;
         if matches!(read, Read::End) {

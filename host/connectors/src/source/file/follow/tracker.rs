@@ -43,7 +43,11 @@ impl Tracker {
     }
 
     /// What has changed, now that the readers of some splits have `ended`.
-    pub(super) fn look(&mut self, rules: &Rules, ended: Vec<Followed>) -> Result<Discovered, Failure> {
+    pub(super) fn look(
+        &mut self,
+        rules: &Rules,
+        ended: Vec<Followed>,
+    ) -> Result<Discovered, Failure> {
         let now = Instant::now();
         for followed in ended {
             if let Some(entry) = self.entries.get_mut(&followed.trail.id) {
@@ -111,7 +115,8 @@ impl Tracker {
                 since.is_some_and(|&since| file.facts.modified > since)
             };
             let is_growing = || {
-                age(file.facts) < WHOLE_AFTER && rules.files.format_of(&file.name) == Ok(Format::Bytes)
+                age(file.facts) < WHOLE_AFTER
+                    && rules.files.format_of(&file.name) == Ok(Format::Bytes)
             };
             (is_listed || was_missed()) && claimed.insert(file.facts.identity) && !is_growing()
         };
@@ -142,7 +147,11 @@ impl Tracker {
                     let is_old = age(file.facts) >= PATIENCE && file.facts.length > 0;
                     if is_old && self.reported_copies.insert(file.facts.identity) {
                         let path = rules.files.location.path_of(&file.name);
-                        tracing::warn!("{} is left out as a copy of {}", path.display(), other.name);
+                        tracing::warn!(
+                            "{} is left out as a copy of {}",
+                            path.display(),
+                            other.name
+                        );
                     }
                     continue 'files;
                 }

@@ -61,7 +61,10 @@ impl Folder {
         let listed = |(file, facts): (PathBuf, Facts)| {
             let name = file.into_os_string().into_string().map_err(|name| {
                 let path = base.join(name);
-                Failure::permanent(format!("the name of {} is not UTF-8; rename it", path.display()))
+                Failure::permanent(format!(
+                    "the name of {} is not UTF-8; rename it",
+                    path.display()
+                ))
             })?;
             Ok(Listed { name, facts })
         };
@@ -78,7 +81,9 @@ impl Folder {
         let entries = match fs::read_dir(&path) {
             Ok(entries) => entries,
             // A file can be read in a folder that cannot be listed.
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) =>
+            {
                 return Ok(Vec::new());
             }
             Err(error) => return Err(cannot_read(&path, &error)),

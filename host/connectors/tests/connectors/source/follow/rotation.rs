@@ -95,7 +95,10 @@ fn a_longer_version_under_the_same_name_goes_on_and_another_file_starts_anew() {
         project.rename(".new", "app.log");
         job.reads(&["3"]);
         project.write("app.log", "a\nb\nc\nd\n");
-        assert_eq!(job.news(), [1, 2, 3, 4].map(|line| record(line, &"abcd"[line as usize - 1..][..1])));
+        assert_eq!(
+            job.news(),
+            [1, 2, 3, 4].map(|line| record(line, &"abcd"[line as usize - 1..][..1]))
+        );
     });
 }
 
