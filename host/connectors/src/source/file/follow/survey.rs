@@ -46,6 +46,10 @@ impl Survey {
         self.files.iter().enumerate().map(|(index, file)| (file, index < self.listed))
     }
 
+    pub(super) fn lists_nothing(&self) -> bool {
+        self.listed == 0
+    }
+
     pub(super) fn named(&self, name: &str) -> Option<&Listed> {
         self.by_name.get(name).map(|&index| &self.files[index])
     }

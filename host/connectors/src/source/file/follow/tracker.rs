@@ -12,6 +12,7 @@ use crate::format::Format;
 use crate::format::name::unpacked;
 use crate::source::file::location::Listed;
 use crate::source::file::position::Fit;
+use crate::warnings::warn;
 use crate::{Discovered, Split};
 
 /// How much of their starts two files must share for one to count as a copy of the other.
@@ -56,7 +57,10 @@ impl Tracker {
         }
         let (survey, woken) = self.update(rules, now)?;
         let splits = self.hand_out(&survey, &woken);
-        let gone = self.entries.extract_if(.., |_, entry| entry.may_be_forgotten(now));
+        // A folder with nothing in it may be a mount that has dropped, and whose files come back.
+        let may_forget = !survey.lists_nothing();
+        let gone =
+            self.entries.extract_if(.., |_, entry| may_forget && entry.may_be_forgotten(now));
         Ok(Discovered { splits, gone: gone.map(|(id, _)| id).collect() })
     }
 
@@ -147,11 +151,11 @@ impl Tracker {
                     let is_old = age(file.facts) >= PATIENCE && file.facts.length > 0;
                     if is_old && self.reported_copies.insert(file.facts.identity) {
                         let path = rules.files.location.path_of(&file.name);
-                        tracing::warn!(
+                        warn(format_args!(
                             "{} is left out as a copy of {}",
                             path.display(),
                             other.name
-                        );
+                        ));
                     }
                     continue 'files;
                 }

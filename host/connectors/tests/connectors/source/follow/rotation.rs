@@ -163,3 +163,25 @@ fn in_time_a_rotated_file_gives_its_last_line_and_a_removed_one_is_forgotten() {
     assert_eq!(items, [record(2, "{\"a\":")]);
     assert_eq!(job.holders(), ["app.jsonl/#2"]);
 }
+
+#[test]
+fn a_folder_that_is_away_or_empty_for_long_is_not_read_again() {
+    let mut jobs = [false, true].map(|leaves_a_mount_point| {
+        let project = Project::with("in/a.log", "1\n");
+        let mut job = Job::start(&project, "path = 'in'");
+        job.reads(&["1"]);
+        project.rename("in", "away");
+        if leaves_a_mount_point {
+            fs::create_dir(project.path("in")).unwrap();
+        }
+        job.reads(&[]);
+        (project, job)
+    });
+    std::thread::sleep(Duration::from_millis(5100));
+    for (project, job) in &mut jobs {
+        job.reads(&[]);
+        project.append("away/a.log", "2\n");
+        project.rename("away", "in");
+        job.reads(&["2"]);
+    }
+}
