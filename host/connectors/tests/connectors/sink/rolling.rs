@@ -16,7 +16,7 @@ fn the_output_of_many_checkpoints_becomes_one_file() {
     sink.commit(&pending).unwrap();
     assert_eq!(
         project.names("out"),
-        [".rillgate", "part-job-00000001-000-0000000002.000000.jsonl"]
+        [".rillgate", "part-job-00000001-000-0000000000.2.000000.jsonl"]
     );
     assert_eq!(texts_in(&project), ["1\n2\n3\n"]);
 }

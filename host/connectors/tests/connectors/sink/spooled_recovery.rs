@@ -73,6 +73,18 @@ fn waiting_output_keeps_the_place_and_the_format_that_it_was_written_for() {
 }
 
 #[test]
+fn output_that_a_second_job_has_published_is_left_out_by_the_job_that_still_holds_it() {
+    let project = Project::new();
+    let running = project.sink(OUT);
+    let pending = prepare(&*running, "job", 1, &[A, B]).unwrap();
+    project.sink("path = 'new'").recover("heir", NEXT_ATTEMPT, &pending[..1]).unwrap();
+    assert_eq!(lines(&project), [A]);
+    fs::remove_dir_all(project.path("out/k=a")).unwrap();
+    running.commit(&pending).unwrap();
+    assert_eq!(lines(&project), [B]);
+}
+
+#[test]
 fn waiting_output_moves_with_its_folder() {
     let mut project = Project::new();
     let pending = prepare(&*project.sink(OUT), "job", 1, &[A]).unwrap();

@@ -28,10 +28,10 @@ pub(super) struct Mould<'a> {
 impl Mould<'_> {
     /// Hands the files to the target, and returns their paths.
     pub(super) fn cast(self, spools: &[&Waiting]) -> Result<Vec<String>, Failure> {
-        let Some(last) = spools.last() else { return Ok(Vec::new()) };
+        let Some((first, last)) = spools.first().zip(spools.last()) else { return Ok(Vec::new()) };
         let scratch = last.spool.path().parent().unwrap_or(Path::new("."));
-        let mut files =
-            Files { mould: self, scratch, last: &last.note.part, open: None, done: Vec::new() };
+        let (first, last) = (&first.note.part, last.note.part.sequence);
+        let mut files = Files { mould: self, scratch, first, last, open: None, done: Vec::new() };
         let mut sorter = Sorter::new(scratch, SORT_BYTES);
         for spool in spools {
             spool.each_record(|partition, record| match partition {
@@ -47,8 +47,9 @@ impl Mould<'_> {
 struct Files<'a> {
     mould: Mould<'a>,
     scratch: &'a Path,
-    /// Files are named for the last spool, so that a commit of fewer spools gives other names.
-    last: &'a Part,
+    /// Files are named for the first spool and the last, so that a name fixes their records.
+    first: &'a Part,
+    last: u64,
     open: Option<Open<'a>>,
     done: Vec<String>,
 }
@@ -84,8 +85,8 @@ impl Files<'_> {
     fn close(&mut self) -> Result<(), Failure> {
         let Some(Open { partition, draft, encoder, .. }) = self.open.take() else { return Ok(()) };
         encoder.finish().map_err(cannot("write", draft.path()))?;
-        let extension = format!("{:06}.{}", self.done.len(), self.last.extension);
-        let path = format!("{partition}{}", Part { extension, ..self.last.clone() });
+        let extension = format!("{}.{:06}.{}", self.last, self.done.len(), self.first.extension);
+        let path = format!("{partition}{}", Part { extension, ..self.first.clone() });
         self.mould.target.deliver(self.mould.stem, draft, &path)?;
         self.done.push(path);
         Ok(())

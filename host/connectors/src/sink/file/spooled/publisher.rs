@@ -15,6 +15,7 @@ use super::receipt::{Receipt, parse_stem, settle_columns, stem_of};
 use super::target::{Target, target};
 use crate::Confinement;
 use crate::sink::file::{cannot, foreign, if_found};
+use crate::warnings::warn;
 
 /// How many subtasks' files are made at once, at most. Each takes memory of its own.
 const MAX_THREADS: usize = 8;
@@ -104,7 +105,7 @@ impl Publisher {
                  to \"warn\" to publish that output now, perhaps for the second time"
             )));
         }
-        tracing::warn!("{missing}; it is published now");
+        warn(format_args!("{missing}; it is published now"));
         publish_to(self.target(), &stem, Receipt::default(), spools)
     }
 }
@@ -117,12 +118,11 @@ fn publish_to(
 ) -> Result<(), Failure> {
     target.reveal(stem, &receipt.files)?;
     let mut by_subtask = BTreeMap::<_, Vec<_>>::new();
-    spools
-        .iter()
-        .for_each(|spool| by_subtask.entry(spool.note.part.subtask).or_default().push(spool));
-    // A subtask's spools count only together, so that a file's name fixes its records.
-    let mut owed = Vec::from_iter(by_subtask.into_values());
-    owed.retain(|spools| !spools.iter().all(|spool| receipt.covers(&spool.note.part)));
+    // A job that started from an earlier checkpoint of this attempt has published the first ones.
+    for spool in spools.iter().filter(|spool| !receipt.covers(&spool.note.part)) {
+        by_subtask.entry(spool.note.part.subtask).or_default().push(spool);
+    }
+    let owed = Vec::from_iter(by_subtask.into_values());
     let lasts = Vec::from_iter(owed.iter().filter_map(|spools| spools.last()));
     let [first, others @ ..] = &lasts[..] else { return Ok(()) };
 

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::target::Target;
 use crate::sink::file::part::Part;
 use crate::sink::table::{Columns, Learned};
+use crate::warnings::warn;
 
 /// What is published of one attempt's output. It is there before any checkpoint holds such output,
 /// so that a folder which was emptied is not taken for one that still waits for it.
@@ -76,11 +77,11 @@ pub(super) fn settle_columns(
         }
         let (before, now) = (columns.schema(&earlier), columns.schema(columns.learned()));
         if let Some((column, _)) = now.iter().find(|&(name, new)| before.get(name) != Some(new)) {
-            tracing::warn!(
+            warn(format_args!(
                 "a file sink's column `{}` is new or has a wider type from {part} on; read its files \
                  by column name, or state the sink's `columns` and `types`",
                 column.escape_debug()
-            );
+            ));
         }
     }
     save(target, &stem_of(part), &name, columns.learned())

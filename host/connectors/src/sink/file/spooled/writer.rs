@@ -10,6 +10,7 @@ use super::stored::{self, Note, Recipe};
 use crate::sink::encode::Format;
 use crate::sink::file::part::Part;
 use crate::sink::file::partition::Partitioning;
+use crate::warnings::warn;
 use crate::{Commit, SinkWriter, Spooler};
 
 /// Between two barriers. Each becomes at least one file.
@@ -72,11 +73,11 @@ impl SpoolWriter {
         *count += records.len();
         if *count >= SUSPICIOUS_RECORDS {
             for name in columns.drain(..).map(|column| &extractor.paths()[column]) {
-                tracing::warn!(
+                warn(format_args!(
                     "none of a file sink's first {count} records has the field `{name}` of its \
                      `partition_by`, so they go to the folder for null; check its spelling, or \
                      write {{ time = \"date\" }} for the date of their event time"
-                );
+                ));
             }
         }
         (fields, unreadable)
