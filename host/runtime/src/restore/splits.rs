@@ -8,7 +8,8 @@ use rillgate_model::time::NO_TIME;
 
 use crate::snapshot::StoredSplit;
 
-/// Gives each split, restored or new, to exactly one subtask: the one with the least left to read.
+/// Gives each split, restored or new, to exactly one subtask: the one with the least left to read,
+/// or with the fewest splits if they have no end.
 pub(crate) fn assign_splits(
     source: &dyn Source,
     needs: &Needs,
@@ -23,7 +24,10 @@ pub(crate) fn assign_splits(
         let left = source.progress(&split).map_or(1, |p| p.total.saturating_sub(p.done));
         let stored = by_id.get(split.id.as_str());
         let (watermark, records) = stored.map_or((NO_TIME, 0), |s| (s.watermark, s.records));
-        if let Some((load, splits)) = shares[..readers].iter_mut().min_by_key(|(load, _)| *load) {
+        let burden = |(load, splits): &&mut (u64, Vec<_>)| {
+            (if source.is_bounded() { *load } else { 0 }, splits.len(), *load)
+        };
+        if let Some((load, splits)) = shares[..readers].iter_mut().min_by_key(burden) {
             *load = load.saturating_add(left);
             splits.push(StoredSplit { id: split.id, position: split.position, watermark, records });
         }

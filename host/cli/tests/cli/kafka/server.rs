@@ -53,8 +53,23 @@ fn the_status_shows_the_lag_and_a_broker_that_is_down() {
 }
 
 #[test]
+fn partitions_with_nothing_to_read_are_shared_evenly() {
+    let (topic, server) = (Broker::shared().topic(4), Server::start());
+    let nodes = source(Broker::shared(), &topic) + &to_files(&server);
+    server.deploy(&format!("name = 'copy'\nparallelism = 2\n{nodes}"));
+    server.wait_for_status("copy", "running");
+    topic.produce((0..4).flat_map(|partition| numbered(partition, 0..10)));
+    let job = server.poll("it has read all", "/jobs/copy", |job| job["records_in"] == 40);
+    let read = [0, 1].map(|subtask| job["nodes"][0]["subtasks"][subtask]["records_in"].as_u64());
+    assert_eq!(read, [Some(20); 2]);
+}
+
+#[test]
 fn deploy_finds_a_certificate_beside_the_job_file_and_only_within_the_allowed_folders() {
-    let (broker, server) = (Broker::shared(), Server::start());
+    let (broker, mut server) = (Broker::shared(), Server::unstarted());
+    server.flags.push("--allow-env=PASSWORD".to_owned());
+    server.environment.push(("PASSWORD", PASSWORD.to_owned()));
+    server.restart();
     let topic = broker.topic(1);
     topic.produce(numbered(0, 0..5));
     server.write("job/ca.pem", fs::read(broker.certificate()).unwrap());
@@ -63,7 +78,7 @@ fn deploy_finds_a_certificate_beside_the_job_file_and_only_within_the_allowed_fo
             "name = 'secure'\n{}\
              [sources.in]\ntype = 'kafka'\nbrokers = '{}'\ntopic = '{topic}'\nend = 'latest'\n\
              [sources.in.properties]\n'security.protocol' = 'SASL_SSL'\n{certificate}\n\
-             sasl = {{ mechanism = 'SCRAM-SHA-512', username = '{USER}', password = '{PASSWORD}' }}",
+             sasl = {{ mechanism = 'SCRAM-SHA-512', username = '{USER}', password.env = 'PASSWORD' }}",
             to_files(&server),
             broker.secure_address()
         );

@@ -55,3 +55,16 @@ fn a_silent_partition_holds_the_windows_back_until_it_is_idle() {
     process.stop().exits(0);
     assert_eq!(counts(&rig), [2, 1]);
 }
+
+#[test]
+fn a_silent_partition_does_not_keep_another_subtask_from_reading() {
+    const BEYOND_THE_GREATEST_LEAD: i64 = 120_000;
+    let topic = Broker::shared().topic(2);
+    topic.produce((0..BEYOND_THE_GREATEST_LEAD).map(|time| at(0, time)));
+    let rig = counter(&topic, "");
+    let mut process = rig.start("parallelism=2 sources.in.group=busy");
+    process.wait_for("it has read them", |_| {
+        topic.offsets_of("busy")[0] == Some(BEYOND_THE_GREATEST_LEAD)
+    });
+    process.stop().exits(0);
+}

@@ -1,6 +1,7 @@
 //! One step of a source's subtask: choose a split, read it, give its records their time.
 
 mod pacing;
+mod rests;
 mod roster;
 mod splits;
 mod stamp;
@@ -69,6 +70,8 @@ pub(super) struct Reader<'a> {
     stamper: Stamper<'a>,
     /// Its inputs are the splits.
     valve: Valve,
+    /// As `valve`, without the splits that have nothing to read. Other subtasks wait only for these.
+    backlogged: Valve,
     announced: Announced,
     idle_after: Option<Duration>,
     throttle: Option<Arc<Throttle>>,
@@ -97,6 +100,7 @@ impl<'a> Reader<'a> {
             context,
             splits,
             stamper: Stamper::new(source, &mut head.outlets[0].extractor),
+            backlogged: valve.clone(),
             valve,
             announced: Announced::new(),
             idle_after: source.settings.time.as_ref().and_then(|time| time.idle),
@@ -121,8 +125,7 @@ impl<'a> Reader<'a> {
         if ended || now >= self.progress_due {
             self.note_progress(head, now);
         }
-        let holds_back = !ended && !self.valve.is_idle() && !self.splits.have_ended();
-        self.drift.publish(if holds_back { self.valve.watermark() } else { END_OF_TIME });
+        self.drift.publish(if ended { END_OF_TIME } else { self.standing() });
         if ended {
             return Ok(Step::Ended);
         }
@@ -140,34 +143,42 @@ impl<'a> Reader<'a> {
         let Some(split) = self.splits.next(now) else { return Ok(Step::Wait(self.splits.rest())) };
         let most = self.throttle.as_ref().map_or(most, |throttle| most.min(throttle.portion()));
 
-        let count =
-            match self.splits.read(split, most, now).map_err(|failure| head.blame(failure))? {
-                Read::Records(records) => self.send(head, split, records)?,
-                Read::Rejected(reject) => head.reject(reject).map(|()| 1)?,
-                // Only a read that finds nothing counts as silence, so backpressure idles no split.
-                Read::Pending => {
-                    if self.idle_after.is_some_and(|limit| self.splits.silence(split, now) >= limit)
-                    {
-                        self.valve.set_idle(self.splits.input(split));
-                    }
-                    0
-                }
-                Read::Delayed => 0,
-                Read::End if self.splits.holds_back(split) => 0,
-                Read::End if self.inbox.is_some() => {
+        let read = self.splits.read(split, most, now).map_err(|failure| head.blame(failure))?;
+        if matches!(read, Read::Pending | Read::End) {
+            self.backlogged.set_idle(self.splits.input(split));
+        }
+        let count = match read {
+            Read::Records(records) => self.send(head, split, records)?,
+            Read::Rejected(reject) => head.reject(reject).map(|()| 1)?,
+            // Only a read that finds nothing counts as silence, so backpressure idles no split.
+            Read::Pending => {
+                if self.idle_after.is_some_and(|limit| self.splits.silence(split, now) >= limit) {
                     self.valve.set_idle(self.splits.input(split));
-                    0
                 }
-                Read::End => {
-                    self.valve.advance(self.splits.input(split), END_OF_TIME);
-                    0
-                }
-            };
+                0
+            }
+            Read::Delayed => 0,
+            Read::End if self.splits.holds_back(split) => 0,
+            Read::End if self.inbox.is_some() => {
+                self.valve.set_idle(self.splits.input(split));
+                0
+            }
+            Read::End => {
+                self.valve.advance(self.splits.input(split), END_OF_TIME);
+                0
+            }
+        };
         head.meter.count(|counts| counts.records_in += count as u64);
         head.pass_on()?;
         self.throttle.iter().for_each(|throttle| throttle.spend(count, now));
         self.drift.note(count, self.valve.watermark());
         Ok(Step::Worked(count))
+    }
+
+    /// How far the subtask has got with what there is to read.
+    fn standing(&self) -> i64 {
+        let slowest = self.backlogged.slowest().map(|input| self.backlogged.watermark_of(input));
+        slowest.map_or(END_OF_TIME, |watermark| watermark.max(self.valve.watermark()))
     }
 
     /// Keeps the lag true while the subtask is held back. Returns when to call it again.
@@ -194,7 +205,9 @@ impl<'a> Reader<'a> {
         }
         for split in splits {
             let index = self.splits.admit(split);
-            self.valve.reopen(self.splits.input(index), self.splits.watermark(index));
+            for valve in [&mut self.valve, &mut self.backlogged] {
+                valve.reopen(self.splits.input(index), self.splits.watermark(index));
+            }
         }
     }
 
@@ -213,6 +226,7 @@ impl<'a> Reader<'a> {
             self.valve.advance(self.splits.input(split), watermark);
             self.announce(head);
         }
+        self.backlogged.advance(self.splits.input(split), self.splits.watermark(split));
         head.meter.count(|counts| counts.records_out += sent as u64);
         Ok(parsed.records.len())
     }

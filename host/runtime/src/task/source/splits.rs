@@ -15,11 +15,9 @@ use rillgate_connectors::{Needs, Progress, Read, Source, Split, SplitReader};
 use rillgate_model::Failure;
 use rillgate_model::time::NO_TIME;
 
+use super::rests::{REST, Rests};
 use crate::program::LoadedSource;
 use crate::snapshot::StoredSplit;
-
-/// How long a split that had nothing to read is left alone.
-const REST: Duration = Duration::from_millis(10);
 
 /// How long a subtask with no split to read sleeps, unless it gets one.
 const LONG_REST: Duration = Duration::from_secs(1);
@@ -46,7 +44,7 @@ pub(super) struct Splits<'a> {
     ready: BTreeSet<(i64, u64, usize)>,
     /// The split that was read last, while its watermark may still change.
     current: Option<usize>,
-    resting: VecDeque<(Instant, usize)>,
+    resting: Rests,
     /// Oldest first.
     open: VecDeque<usize>,
     turn: u64,
@@ -138,8 +136,8 @@ impl<'a> Splits<'a> {
     }
 
     pub(super) fn have_ended(&self) -> bool {
-        let waiting = self.unfinished.len() + self.ready.len() + self.resting.len();
-        waiting == 0 && self.current.is_none()
+        let none_waits = self.unfinished.is_empty() && self.ready.is_empty();
+        none_waits && self.resting.is_empty() && self.current.is_none()
     }
 
     /// Takes a new split, or one that had ended and goes on. Returns its number.
@@ -201,9 +199,7 @@ impl<'a> Splits<'a> {
 
     /// The split to read now, unless all are resting. [`Self::read`] must follow.
     pub(super) fn next(&mut self, now: Instant) -> Option<usize> {
-        while let Some(index) = self.current.take().or_else(|| {
-            self.resting.pop_front_if(|(until, _)| *until <= now).map(|(_, index)| index)
-        }) {
+        while let Some(index) = self.current.take().or_else(|| self.resting.pop_due(now)) {
             self.turn += u64::from(!self.source.is_bounded());
             self.ready.insert((self.slots[index].watermark, self.turn, index));
         }
@@ -237,12 +233,12 @@ impl<'a> Splits<'a> {
                 }
             }
             Read::Pending => {
-                slot.silent_since.get_or_insert(now);
-                self.resting.push_back((now + REST, index));
+                let silence = now - *slot.silent_since.get_or_insert(now);
+                self.resting.add(index, silence, now);
             }
             Read::Delayed => {
                 slot.silent_since = None;
-                self.resting.push_back((now + REST, index));
+                self.resting.add(index, Duration::ZERO, now);
             }
             Read::End => {
                 self.close(index);
