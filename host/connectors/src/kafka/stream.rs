@@ -49,6 +49,9 @@ impl Stream {
     pub(crate) fn fetcher(cluster: &Arc<Cluster>, bytes: usize) -> Result<Arc<Consumer>, Failure> {
         /// What librdkafka needs for a message besides its bytes.
         const MESSAGE_OVERHEAD: usize = 512;
+        const FETCH_BYTES: usize = 16 << 20;
+        // librdkafka refuses a fetch that is smaller than a message.
+        let largest = cluster.property("message.max.bytes").and_then(|size| size.parse().ok());
         let fetcher = cluster.connect(&[
             ("isolation.level", "read_committed"),
             ("auto.offset.reset", "error"),
@@ -58,7 +61,7 @@ impl Stream {
             // A broker gets one request at a time, so a wait for silent partitions stalls the rest.
             ("fetch.wait.max.ms", "100"),
             ("fetch.queue.backoff.ms", "10"),
-            ("fetch.max.bytes", "16777216"),
+            ("fetch.max.bytes", &FETCH_BYTES.max(largest.unwrap_or(0)).to_string()),
             ("max.partition.fetch.bytes", &(bytes / 8).clamp(16 << 10, 1 << 20).to_string()),
             ("queued.max.messages.kbytes", &(bytes >> 11).max(1).to_string()),
             ("queued.min.messages", &(bytes / 2 / MESSAGE_OVERHEAD).max(1).to_string()),

@@ -1,6 +1,7 @@
 //! A run's first steps in its location: what it starts from, and what that means for the output.
 
 use rillgate_model::Failure;
+use rillgate_model::job::Node;
 use rillgate_storage::{Location, Snapshot, Start};
 
 use super::{StartFrom, changes};
@@ -18,17 +19,17 @@ pub(super) fn choose(
     journal: &Journal,
     wanted: &StartFrom,
     snapshot: Option<Snapshot>,
-) -> Start {
+) -> Result<Start, Failure> {
     // A latest checkpoint that cannot be read is the very reason for some rewinds.
     let abandoned = || location.latest().ok().flatten();
     let (start, abandoned) = match (wanted, &snapshot) {
-        (StartFrom::Latest, Some(_)) => return Start::Latest,
+        (StartFrom::Latest, Some(_)) => return Ok(Start::Latest),
         (StartFrom::Latest, None) => (Start::Latest, None),
         (_, Some(snapshot)) => (Start::From(snapshot.clone()), abandoned()),
         (_, None) => (Start::Fresh, abandoned()),
     };
     if let Some(abandoned) = &abandoned {
-        commit_owed(program, abandoned).iter().for_each(|owed| journal.warn(owed.to_string()));
+        settle(program, journal, abandoned)?;
     }
     let is_latest = |snapshot: &Snapshot| {
         abandoned.as_ref().is_some_and(|latest| {
@@ -36,7 +37,7 @@ pub(super) fn choose(
         })
     };
     let repeated = match &snapshot {
-        Some(snapshot) if is_latest(snapshot) => return start,
+        Some(snapshot) if is_latest(snapshot) => return Ok(start),
         Some(_) => "what was committed after the snapshot",
         None => "it",
     };
@@ -46,7 +47,36 @@ pub(super) fn choose(
             "{title} already holds output, which stays: this run will repeat {repeated}"
         ));
     }
-    start
+    Ok(start)
+}
+
+/// Commits the output of a checkpoint that is about to be left, and says what stays behind. Fails
+/// where waiting could save output.
+fn settle(program: &Program, journal: &Journal, abandoned: &Snapshot) -> Result<(), Failure> {
+    for failure in commit_owed(program, abandoned) {
+        if failure.is_transient() {
+            let remedy = "Nothing has changed: start again once that has passed, or give the job \
+                          another `checkpoints.dir` to go on without that output";
+            return Err(failure.reworded(|cause| format!("{cause}. {remedy}")));
+        }
+        journal.warn(failure.to_string());
+    }
+    for stored in Manifest::of(abandoned).iter().flat_map(|manifest| &manifest.nodes) {
+        let has_sink = program.sinks().any(|(index, _)| is_stored_as(program.node(index), stored));
+        if !has_sink && !stored.commits.is_empty() {
+            journal.warn(format!(
+                "the job has no sink `{}` to commit that sink's last output in {}; unless the job \
+                 had stopped or finished there, that output may stay uncommitted",
+                stored.name,
+                abandoned.address()
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn is_stored_as(node: &Node, stored: &StoredNode) -> bool {
+    stored.name == node.name || Some(&stored.name) == node.renamed_from.as_ref()
 }
 
 /// Commits a completed checkpoint's output, which is owed even if the job does not go on from
@@ -55,9 +85,7 @@ pub(super) fn commit_owed(program: &Program, checkpoint: &Snapshot) -> Vec<Failu
     let Ok(manifest) = Manifest::of(checkpoint) else { return Vec::new() };
     let failures = program.sinks().filter_map(|(index, sink)| {
         let node = program.node(index);
-        let is_stored =
-            |name: &String| *name == node.name || Some(name) == node.renamed_from.as_ref();
-        let stored = manifest.nodes.iter().filter(|stored| is_stored(&stored.name));
+        let stored = manifest.nodes.iter().filter(|stored| is_stored_as(node, stored));
         let owed: Vec<_> = stored.flat_map(|stored| stored.commits.clone()).collect();
         let committed = with_commits(program, checkpoint, &owed, |pending| sink.commit(pending));
         // Who starts over has often deleted the output, and needs no word of that.

@@ -72,6 +72,14 @@ fn a_fresh_start_first_publishes_what_waited() {
 }
 
 #[test]
+fn a_fresh_start_without_the_sink_names_the_output_that_stays_behind() {
+    let rig = Rig::new(COPY);
+    rig.crash_at("metadata:1", BRIEF);
+    rig.edit(&COPY.replace("sinks.out", "sinks.other"));
+    rig.run(&format!("{BRIEF} --fresh")).exits(0).says(&["no sink `out`", "stay uncommitted"]);
+}
+
+#[test]
 fn a_finished_job_fails_for_as_long_as_its_output_cannot_be_published() {
     let rig = Rig::new(COPY);
     rig.crash_at("metadata:1", BRIEF);

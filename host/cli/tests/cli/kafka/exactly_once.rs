@@ -3,8 +3,8 @@
 use std::thread;
 use std::time::Duration;
 
-use rillgate_test_kafka::Broker;
 use rillgate_test_kafka::Isolation::ReadUncommitted;
+use rillgate_test_kafka::{Broker, Bytes, Message};
 use rustix::process::Signal;
 
 use super::rig::Pipeline;
@@ -153,5 +153,28 @@ fn lost_markers_stop_the_job_unless_it_may_publish_again() {
     assert_eq!(job.output.committed(), []);
 
     job.run("sources.in.end=latest sinks.out.on_missing=warn").exits(0).says(&["published now"]);
+    job.assert_exact();
+}
+
+#[test]
+fn a_fresh_start_keeps_a_checkpoint_whose_output_it_cannot_publish_yet() {
+    let job = Pipeline::new(Broker::shared(), "");
+    crash_before_a_commit(&job);
+    // An open transaction hides the markers.
+    let progress = Broker::shared().named(&format!("{}-rillgate-progress", job.output));
+    progress.produce_openly([Message { key: Bytes::some("other"), ..Message::to(0, "{}") }]);
+    let ended = job.run("--fresh sources.in.end=latest");
+    ended.exits(1).says(&["stays uncommitted", "Nothing has changed"]);
+
+    progress.conclude(false);
+    job.run("sources.in.end=latest").exits(0);
+    job.assert_exact();
+}
+
+#[test]
+fn a_sink_that_may_send_large_messages_reads_its_markers() {
+    let job = Pipeline::new(Broker::shared(), "properties = { 'message.max.bytes' = 20000000 }");
+    crash_before_a_commit(&job);
+    job.run("sources.in.end=latest").exits(0);
     job.assert_exact();
 }
