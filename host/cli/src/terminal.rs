@@ -20,7 +20,7 @@ pub(crate) fn say(line: impl Display) {
     writeln!(io::stderr().lock(), "{line}").ok();
 }
 
-/// The storage and the connectors warn through `tracing`.
+/// The storage warns through `tracing`, as does a connector on a thread of its own.
 pub(crate) fn show_library_warnings() {
     let lines = tracing_subscriber::fmt().with_max_level(tracing::Level::WARN);
     let bare = lines.without_time().with_target(false).with_level(false);

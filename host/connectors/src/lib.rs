@@ -10,6 +10,7 @@ mod kafka;
 mod sink;
 mod source;
 mod unfit;
+mod warnings;
 
 pub use confinement::Confinement;
 pub use kafka::FILE_PROPERTIES as KAFKA_FILE_PROPERTIES;
@@ -19,3 +20,4 @@ pub use source::http::{
 };
 pub use source::{Discovered, Needs, Progress, Read, Source, Split, SplitReader, source};
 pub use unfit::Unfit;
+pub use warnings::hear_warnings;

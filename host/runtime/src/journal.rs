@@ -58,6 +58,11 @@ impl Journal {
     pub(crate) fn warn(&self, message: impl AsRef<str>) {
         self.write(Level::Warn, message.as_ref());
     }
+
+    /// Runs `work`, and logs what the connectors warn of on this thread meanwhile.
+    pub(crate) fn attend<T>(self, work: impl FnOnce() -> T) -> T {
+        rillgate_connectors::hear_warnings(move |message| self.warn(message), work)
+    }
 }
 
 impl Log for Journal {

@@ -20,6 +20,7 @@ use rdkafka::{ClientContext, TopicPartitionList};
 use rillgate_model::Failure;
 
 use super::Cluster;
+use crate::warnings::warn;
 
 /// How long closing a client may hold its owner up. Without a broker it can take a minute.
 pub(crate) const GOODBYE: Duration = Duration::from_secs(2);
@@ -69,7 +70,7 @@ impl ConsumerContext for Ear {
         let result = result.and_then(|()| offsets.elements().iter().try_for_each(|p| p.error()));
         let had_failed = self.cannot_commit.swap(result.is_err(), Ordering::Relaxed);
         if let (Err(error), false) = (result, had_failed) {
-            tracing::warn!("the consumer group does not show the job's offsets: {error}");
+            warn(format_args!("the consumer group does not show the job's offsets: {error}"));
         }
     }
 }

@@ -19,6 +19,9 @@ pub const FILE_PROPERTIES: [&str; 5] = [
     "ssl.keystore.location",
 ];
 
+const SECRETS: [&str; 4] =
+    ["sasl.password", "ssl.key.password", "ssl.key.pem", "ssl.keystore.password"];
+
 const OWN: &str = "Rillgate's guarantees rest on it";
 const LOADS_CODE: &str = "it would run code outside the sandbox";
 const NO_TOKENS: &str = "the SASL mechanisms are PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512";
@@ -113,6 +116,12 @@ impl Properties {
     ) -> Result<(), JobError> {
         if let Some(why) = refusal(&name) {
             return Err(spot.error(format!("the property `{name}` cannot be set")).help(why));
+        }
+        if SECRETS.contains(&name.as_str()) && !setting.is_secret() {
+            let why = format!(
+                "a job's text is stored and shown, so `{name}` must come from the environment"
+            );
+            return Err(spot.error(why).help("write { env = \"KAFKA_PASSWORD\" } as its value"));
         }
         let mut value = match setting.to_json() {
             scalar @ (serde_json::Value::Bool(_) | serde_json::Value::Number(_)) => {

@@ -12,6 +12,7 @@ use rillgate_model::settings::Spot;
 
 use super::{Cluster, Consumer, Partition};
 use crate::Unfit;
+use crate::warnings::warn;
 
 pub(crate) struct Scout(Consumer);
 
@@ -100,7 +101,7 @@ impl Scout {
     pub(crate) fn commit<'a>(&self, offsets: impl Iterator<Item = (&'a Partition, i64)>) {
         let offsets = list(offsets.map(|(partition, next)| (partition, Offset::Offset(next))));
         if let Err(error) = offsets.and_then(|list| self.0.commit(&list, CommitMode::Async)) {
-            tracing::warn!("the consumer group does not show the job's offsets: {error}");
+            warn(format_args!("the consumer group does not show the job's offsets: {error}"));
         }
     }
 

@@ -21,6 +21,7 @@ use rillgate_model::{Failure, Records, Reject};
 use serde_json::Value;
 
 pub use self::spool::{Spool, Spooler};
+use crate::warnings::warn;
 use crate::{Confinement, Unfit};
 
 /// Makes the sink that `node` describes. Writes nothing. `text_input` says that all its inputs
@@ -91,9 +92,7 @@ pub trait Sink: Send + Sync {
     /// output stays, as a process that was paused may get here after another has taken over.
     fn recover(&self, _owner: &str, _attempt: u64, pending: &[Commit]) -> Result<(), Failure> {
         if !pending.is_empty() {
-            tracing::warn!(
-                "a sink has changed its type; output that it had not yet committed stays hidden"
-            );
+            warn("a sink has changed its type; output that it had not yet committed stays hidden");
         }
         Ok(())
     }

@@ -173,7 +173,8 @@ fn spawn<'scope>(
     let work = move || {
         let panicked =
             |_| Err(Failure::permanent("Rillgate met a bug of its own").within(node.title()));
-        let ended = catch_unwind(AssertUnwindSafe(|| work(context)));
+        let work = AssertUnwindSafe(|| work(context));
+        let ended = context.journal.clone().attend(|| catch_unwind(work));
         if let Err(failure) = ended.unwrap_or_else(panicked) {
             context.report(Message::Failed(failure));
         }

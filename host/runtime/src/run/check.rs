@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rillgate_connectors::Unfit;
+use rillgate_connectors::{Unfit, hear_warnings};
 use rillgate_model::settings::JobError;
 use rillgate_state::Memory;
 use rillgate_storage::{Location, Snapshot};
@@ -23,10 +23,10 @@ pub fn check(
     observer: Arc<dyn Observer>,
 ) -> Result<Option<String>, RunError> {
     let program = Arc::new(program);
-    let (restored, topology) = preflight(&program, options)?;
     let journal = &Journal::new(program.clone(), observer);
+    let (restored, topology) = journal.clone().attend(|| preflight(&program, options))?;
     for (node, _) in program.sources().filter(|&(node, _)| restored.starts_unread(node)) {
-        sample::check_fields(&program, journal, node)?;
+        journal.clone().attend(|| sample::check_fields(&program, journal, node))?;
     }
     let Some(snapshot) = restored.snapshot() else { return Ok(None) };
     snapshot.verify()?;
@@ -50,7 +50,9 @@ pub fn check(
 
 /// The part of [`check`] that reads no more of a snapshot than its metadata.
 pub fn check_quickly(program: &Program, options: &RunOptions) -> Result<(), RunError> {
-    preflight(program, options).map(drop).map_err(|error| error.redact(&program.job))
+    // The run that follows has a log for the warnings.
+    let checked = hear_warnings(|_| {}, || preflight(program, options));
+    checked.map(drop).map_err(|error| error.redact(&program.job))
 }
 
 /// The quick checks, which a run makes before it changes anything.

@@ -64,7 +64,8 @@ impl Run {
 
     /// Runs the job on this thread and others, until it finishes, is stopped or fails.
     pub fn execute(mut self) -> (Report, Result<(), RunError>) {
-        let outcome = self.run_attempts().map_err(|error| error.redact(&self.program.job));
+        let outcome = self.journal.clone().attend(|| self.run_attempts());
+        let outcome = outcome.map_err(|error| error.redact(&self.program.job));
         self.program.rest();
         self.program.close_intakes(&self.journal);
         let status = *outcome.as_ref().unwrap_or(&Status::Failed);
@@ -80,7 +81,7 @@ impl Run {
         }
         let location = Location::acquire(&self.program.checkpoints)?;
         let mut start =
-            start::choose(&self.program, &location, &self.journal, &self.options.start, first);
+            start::choose(&self.program, &location, &self.journal, &self.options.start, first)?;
         let mut signature = Signature::new(&self.program.checkpoints);
         let mut strategy = Restarts::new(self.program.job.restart);
         let began = Instant::now();

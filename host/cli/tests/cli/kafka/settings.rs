@@ -24,6 +24,7 @@ fn a_bad_setting_is_named_with_its_remedy() {
         ("properties = { 'isolation.level' = 'read_uncommitted' }", "guarantees"),
         ("properties = { 'topic.auto.offset.reset' = 'latest' }", "`on_missing`"),
         ("properties = { 'plugin.library.paths' = 'x.so' }", "outside the sandbox"),
+        ("properties = { sasl.password = 'x' }", "must come from the environment"),
         ("properties = { 'sasl.jaas.config' = 'x' }", "JAAS"),
         ("properties = { 'fetch.min.byte' = 1 }", "No such configuration property"),
         ("properties = { 'security.protocol' = 'TLS' }", "Invalid value"),

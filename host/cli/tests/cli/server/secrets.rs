@@ -38,6 +38,23 @@ fn assert_never_shown_or_stored(mut server: Server, jobs: &[&str]) {
 }
 
 #[test]
+fn a_connectors_warning_reaches_the_jobs_log_without_its_secrets() {
+    let mut server = Server::unstarted();
+    server.flags.push("--allow-env=FOLDER".to_owned());
+    server.environment.push(("FOLDER", server.path(SECRET).display().to_string()));
+    server.restart();
+    server.deploy(
+        "name = 'waiting'\n\
+         sources.in = { type = 'file', path.env = 'FOLDER', format = 'lines', follow = true }\n\
+         sinks.out = { type = 'discard', input = 'in' }",
+    );
+    server.poll("it warns", "/jobs/waiting/logs?level=warn", |log| {
+        log.to_string().contains("[secret]; waiting for files")
+    });
+    assert_never_shown_or_stored(server, &["waiting"]);
+}
+
+#[test]
 fn an_allowed_secret_reaches_the_operator_and_nothing_else() {
     let server = keeping_a_secret();
     assert_eq!(server.read("/server")["allowed_env"], json!(["PASSWORD", "UNSET"]));

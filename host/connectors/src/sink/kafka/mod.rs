@@ -27,6 +27,7 @@ use self::topic::{Admin, Rules};
 use self::writer::{Sending, Spooling};
 use super::{Commit, Seat, Sink, SinkWriter};
 use crate::kafka::{self, Cluster, Scout};
+use crate::warnings::warn;
 use crate::{Confinement, Unfit};
 
 const KEYS: [&str; 5] = ["topic", "format", "delivery", "progress_topic", "on_missing"];
@@ -142,7 +143,7 @@ impl KafkaSink {
                  to \"warn\""
             )));
         }
-        tracing::warn!("{loss}. They are published now");
+        warn(format_args!("{loss}. They are published now"));
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ use super::{FileSource, follow, hive};
 use crate::format::Format;
 use crate::format::csv::{Csv, CsvSettings, Unclear};
 use crate::format::parquet::Footer;
+use crate::warnings::warn;
 use crate::{Needs, Unfit};
 
 /// Each object costs requests, so only the first few are opened.
@@ -16,7 +17,7 @@ pub(super) fn check(source: &FileSource, needs: &Needs) -> Result<(), Unfit> {
     let location = &source.files.location;
     let listed = location.list().map_err(|failure| blame(source, failure.into()))?;
     if listed.is_empty() && source.follower.is_some() {
-        tracing::warn!("{}; waiting for files", location.explain_none());
+        warn(format_args!("{}; waiting for files", location.explain_none()));
         return Ok(());
     }
     if listed.is_empty() {

@@ -15,6 +15,7 @@ use super::location::Listed;
 use crate::format::json::Values;
 use crate::format::parquet::Footer;
 use crate::format::{Compression, Facts, Format, Input, Text, whole};
+use crate::warnings::warn;
 use crate::{Progress, Split};
 
 /// A split holds the records that start from `start` up to `end`.
@@ -119,7 +120,9 @@ impl Position {
         if self.end.is_none() && facts.length < self.length {
             let (path, lost) = (files.location.path_of(&self.file), self.length - facts.length);
             let path = path.display();
-            tracing::warn!("{path} has lost {lost} bytes in the part that had not been read yet");
+            warn(format_args!(
+                "{path} has lost {lost} bytes in the part that had not been read yet"
+            ));
         }
         self.note(facts);
         Ok(())

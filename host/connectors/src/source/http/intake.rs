@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::log::{Entry, Key, Log};
 use super::settings::Settings;
 use super::{Offset, Position, Post, folder};
+use crate::warnings::warn;
 use crate::{Progress, Split};
 
 /// Marks beyond the retained checkpoints: one for the checkpoint that is yet to be collected, and
@@ -197,7 +198,7 @@ impl Intake {
         let mut owned = self.owned.lock();
         let Some(Owned { log, marks, .. }) = owned.as_mut() else { return };
         if let Err(failure) = log.mark(at, *marks, &self.settings) {
-            tracing::warn!("old requests stay for now: {failure}");
+            warn(format_args!("old requests stay for now: {failure}"));
         }
     }
 

@@ -27,6 +27,7 @@ use self::session::{Lookout, Session};
 use self::topics::Topics;
 use super::{Discovered, Needs, Progress, Source, Split, SplitReader};
 use crate::kafka::{self, Cluster, Partition, Scout};
+use crate::warnings::warn;
 use crate::{Confinement, Unfit};
 
 const KEYS: [&str; 8] =
@@ -146,7 +147,7 @@ impl KafkaSource {
                     "{loss}. To go on without it, set the source's `on_missing` to \"warn\""
                 )));
             }
-            tracing::warn!("{loss}. The job goes on without it");
+            warn(format_args!("{loss}. The job goes on without it"));
         }
         Ok(())
     }

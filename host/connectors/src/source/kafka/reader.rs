@@ -9,6 +9,7 @@ use super::envelope::Envelope;
 use super::position::{Landmark, Position};
 use super::session::Session;
 use crate::kafka::{Consumer, Event, Partition, Stream};
+use crate::warnings::warn;
 use crate::{Read, SplitReader};
 
 /// A batch is closed at about this size.
@@ -151,7 +152,7 @@ impl PartitionReader {
                 "{loss}. To go on at offset {beginning}, set the source's `on_missing` to \"warn\""
             )));
         }
-        tracing::warn!("{loss}. The job goes on at offset {beginning}");
+        warn(format_args!("{loss}. The job goes on at offset {beginning}"));
         self.position.first = self.position.first.min(beginning);
         (self.position.next, self.position.last) = (beginning, None);
         Ok(())

@@ -18,6 +18,7 @@ pub(super) use self::writer::PartWriter;
 use super::part::{Hidden, Part};
 use super::refuse_missing;
 use crate::Confinement;
+use crate::warnings::warn;
 
 /// The note of a pending commit.
 #[derive(Debug, Serialize, Deserialize)]
@@ -78,7 +79,7 @@ impl Direct<'_> {
                 }
                 (_, Fate::Hidden | Fate::Published) => {}
                 (_, Fate::Unknown) if allow_missing => {
-                    tracing::warn!("{}", self.explain_missing(pending));
+                    warn(self.explain_missing(pending));
                 }
                 (_, Fate::Unknown) => {
                     return Err(refuse_missing(&self.explain_missing(pending)));

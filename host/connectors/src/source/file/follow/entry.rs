@@ -12,6 +12,7 @@ use crate::format::input::nanos;
 use crate::format::name::unpacked;
 use crate::source::file::location::Listed;
 use crate::source::file::position::{Fit, Mark, Position};
+use crate::warnings::warn;
 
 /// A survey can overlook a file that is being renamed, so one miss is no loss.
 const MISSES: u8 = 3;
@@ -153,7 +154,7 @@ impl Entry {
                 true => "ends in an unfinished record or header, which waits for its line break",
                 false => "is silent, and keeps windows from closing; set `time.idle` or `ordered`",
             };
-            tracing::warn!("{} {why}", rules.files.location.path_of(&position.file).display());
+            warn(format_args!("{} {why}", rules.files.location.path_of(&position.file).display()));
         }
         seals || lets_go
     }
@@ -254,7 +255,7 @@ impl Entry {
             )),
             Some(_) => {
                 let path = rules.files.location.path_of(name);
-                tracing::warn!("{} was {fate}, and is read as a new file", path.display());
+                warn(format_args!("{} was {fate}, and is read as a new file", path.display()));
                 None
             }
             None => None,
