@@ -163,7 +163,7 @@ impl Input {
 
     /// Fails if the file has been cut or overwritten since it was opened, or no longer holds
     /// `bytes` at `offset`. S3 itself refuses to read on in an object that was replaced.
-    pub(super) fn check_unchanged(&self, offset: u64, bytes: &[u8]) -> Result<(), Failure> {
+    pub(crate) fn check_unchanged(&self, offset: u64, bytes: &[u8]) -> Result<(), Failure> {
         let Medium::File(file) = &self.medium else { return Ok(()) };
         let is_same = self.read_file(file, offset, bytes.len())? == bytes
             && self.read_file(file, 0, self.start.len())? == self.start;
