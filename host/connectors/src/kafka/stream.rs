@@ -41,6 +41,9 @@ pub(crate) enum Event<'a> {
     Failed(Failure),
 }
 
+/// A name, and a value unless it is null.
+pub(crate) type Header<'a> = (&'a [u8], Option<&'a [u8]>);
+
 #[derive(Clone, Copy)]
 pub(crate) struct Message<'a>(&'a c::rd_kafka_message_t);
 
@@ -180,7 +183,7 @@ impl<'a> Message<'a> {
     }
 
     /// The names and values of its headers, in order.
-    pub(crate) fn headers(self) -> Result<Vec<(&'a [u8], Option<&'a [u8]>)>, String> {
+    pub(crate) fn headers(self) -> Result<Vec<Header<'a>>, String> {
         let mut list = ptr::null_mut();
         // SAFETY: The message is alive, and keeps the list that this makes.
         match unsafe { c::rd_kafka_message_headers(self.0, &mut list) }.into() {

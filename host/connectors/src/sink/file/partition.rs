@@ -6,6 +6,7 @@ use std::fmt::Write;
 use jiff::Timestamp;
 use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::TimeZone;
+use percent_encoding::percent_encode_byte;
 use rillgate_model::fields::{Extractor, Field, Fields, check_path};
 use rillgate_model::settings::{JobError, Setting};
 
@@ -181,7 +182,7 @@ fn write_value(field: Field, path: &mut String) -> Result<(), &'static str> {
         Field::Json([b'[' | b'{', ..]) => return Err("it is a list or an object"),
         Field::Text(text) if text == NULL.as_bytes() => return Err("readers take it for null"),
         Field::Text(text) | Field::Json(text) => escape(&String::from_utf8_lossy(text), path),
-        Field::Bool(_) | Field::Int(_) | Field::Float(_) => drop(write!(path, "{field}")),
+        Field::Bool(_) | Field::Int(_) | Field::Float(_) => _ = write!(path, "{field}"),
     }
     Ok(())
 }
@@ -194,7 +195,7 @@ fn escape(text: &str, path: &mut String) {
         if is_plain(c) && !is_null_word {
             path.push(c);
         } else {
-            c.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| drop(write!(path, "%{byte:02X}")));
+            path.extend(c.encode_utf8(&mut [0; 4]).bytes().map(percent_encode_byte));
         }
     }
 }

@@ -11,7 +11,7 @@ pub(crate) struct Json<'a>(&'a str);
 
 pub(crate) enum Value<'a> {
     Null,
-    Bool(bool),
+    Bool,
     Number(&'a str),
     Text(Cow<'a, str>),
     List,
@@ -33,7 +33,7 @@ impl<'a> Json<'a> {
     pub(crate) fn value(self) -> Result<Value<'a>, String> {
         Ok(match self.0.as_bytes() {
             [b'n', ..] => Value::Null,
-            [first @ (b't' | b'f'), ..] => Value::Bool(*first == b't'),
+            [b't' | b'f', ..] => Value::Bool,
             [b'[', ..] => Value::List,
             [b'{', ..] => Value::Object,
             [b'"', inner @ .., b'"'] => Value::Text(match memchr::memchr(b'\\', inner) {

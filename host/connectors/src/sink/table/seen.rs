@@ -44,7 +44,7 @@ impl Seen {
         }
         self.widen(&match json.value()? {
             Value::Null => return Ok(()),
-            Value::Bool(_) => Self::Bools,
+            Value::Bool => Self::Bools,
             Value::Number(digits) => Self::of_number(digits),
             Value::Text(text) if is_utc_time(json, &text) => Self::Times,
             Value::List if depth < MAX_DEPTH => Self::Lists(Box::default()),
