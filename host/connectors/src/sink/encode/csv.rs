@@ -98,7 +98,7 @@ impl<'a> CsvFile<'a> {
         for json in self.schema.pick(Json::of_valid(record)?)? {
             match json.value()? {
                 Value::Null => {}
-                Value::Bool(_) | Value::Number(_) => self.row.push_str(json.as_written()),
+                Value::Bool | Value::Number(_) => self.row.push_str(json.as_written()),
                 Value::Text(text) => self.style.write_text(&text, &mut self.row),
                 Value::List | Value::Object => {
                     self.style.write_text(json.as_written(), &mut self.row)
