@@ -68,6 +68,9 @@ public final class Broker {
 
   private static void secure(Properties settings, Path home, String port) {
     settings.put("listeners", settings.get("listeners") + ",SASL_SSL://127.0.0.1:" + port);
+    settings.put(
+        "listener.security.protocol.map",
+        "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL");
     settings.put("ssl.keystore.type", "PEM");
     settings.put("ssl.keystore.location", home.resolve("broker.pem").toString());
     settings.put("sasl.enabled.mechanisms", "SCRAM-SHA-512");
