@@ -14,6 +14,13 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     files_in(folder).into_keys().map(|path| (path.clone(), fs::read(path).unwrap())).collect()
 }
 
+/// Keeps their folder, since the output of a new one has no order with the earlier output.
+fn delete_checkpoints(rig: &Rig) {
+    for file in files_in(&rig.path("checkpoints")).into_keys() {
+        fs::remove_file(file).unwrap();
+    }
+}
+
 #[test]
 fn a_savepoint_at_a_stop_moves_and_needs_neither_its_location_nor_its_output() {
     let (old, new) = (Rig::ledger(), Rig::ledger());
@@ -78,7 +85,7 @@ fn start_from_a_savepoint_checkpoint_delete_the_savepoint_and_kill() {
     let rig = Rig::ledger();
     rig.run_and_stop("--savepoint saved");
     let saved = contents(&rig.path("saved"));
-    fs::remove_dir_all(rig.path("checkpoints")).unwrap();
+    delete_checkpoints(&rig);
 
     let process = rig.start_and_advance("--from saved checkpoints.retain=1");
     assert!(contents(&rig.path("saved")) == saved, "the savepoint has changed");
@@ -91,7 +98,7 @@ fn start_from_a_savepoint_checkpoint_delete_the_savepoint_and_kill() {
 fn a_job_that_is_killed_before_its_first_checkpoint_goes_on_from_its_savepoint() {
     let rig = Rig::ledger();
     rig.run_and_stop("--savepoint saved");
-    fs::remove_dir_all(rig.path("checkpoints")).unwrap();
+    delete_checkpoints(&rig);
     rig.crash_at("snapshot:1", "--from saved");
 
     fs::rename(rig.path("saved"), rig.path("away")).unwrap();

@@ -115,7 +115,8 @@ fn run_with_ui_shows_its_one_job_and_takes_no_orders() {
 
     for (method, path) in operations(&api.read("/openapi.json")) {
         let path = path.replace("{name}", "books").replace("{id}", "1");
-        if method != "GET" {
+        // An `http` source takes records, which are no orders, and has a token of its own.
+        if method != "GET" && !path.contains("/sources/") {
             let request = api.anonymous(method.parse().unwrap(), &path).bearer_auth(token);
             Answer::to(request).refuses(403, &[]);
         }
