@@ -24,6 +24,8 @@ const MAX_BLOCK_BYTES: usize = 4 << 20;
 const FINGERPRINT_BYTES: usize = 1 << 10;
 /// How far a compressed file may expand in search of the next record.
 const MAX_BARREN_BYTES: u64 = 256 << 20;
+/// What the decoder makes of a last character whose other bytes are yet to be written.
+const HALF_WRITTEN: &[u8] = "\u{fffd}".as_bytes();
 
 /// Finds the end of a record in text that arrives in parts.
 pub(super) trait Scanner {
@@ -140,7 +142,11 @@ impl Text {
     #[inline]
     pub(crate) fn rest(&self) -> &[u8] {
         let rest = &self.window[self.cursor..];
-        if self.holds_end() { rest } else { rest.strip_suffix(b"\r").unwrap_or(rest) }
+        if self.holds_end() {
+            return rest;
+        }
+        let whole = rest.strip_suffix(HALF_WRITTEN).filter(|_| self.input_ended).unwrap_or(rest);
+        whole.strip_suffix(b"\r").unwrap_or(whole)
     }
 
     /// The first `length` bytes of [`Self::rest`], without a copy.
@@ -199,9 +205,11 @@ impl Text {
                 return Ok(true);
             }
             if !self.fill()? {
-                // All that can be left is a last CR, which may have been passed once before.
-                let reaches = offset == self.window_offset + self.window.len() as u64;
-                self.cursor = if reaches { self.window.len() } else { self.cursor };
+                // What `rest` holds back may have been passed once before.
+                let reaches = offset <= self.window_offset + self.window.len() as u64;
+                if reaches {
+                    self.cursor = (offset - self.window_offset) as usize;
+                }
                 return Ok(reaches);
             }
         }

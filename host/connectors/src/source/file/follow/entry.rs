@@ -21,6 +21,8 @@ const MISSES: u8 = 3;
 /// remembered.
 const GRACE: Duration = Duration::from_secs(5);
 
+const GLIMPSED_BYTES: usize = 1 << 10;
+
 pub(super) struct Entry {
     /// Out of date while it is busy.
     pub(super) followed: Followed,
@@ -53,8 +55,8 @@ enum Trace<'a> {
 impl Entry {
     pub(super) fn new(rules: &Rules, id: String, origin: String, file: &Listed) -> Self {
         let (holds, since) = (holds(rules, &origin), nanos(SystemTime::now()));
-        let identity = file.facts.identity;
-        let trail = Trail { id, origin, identity, since, holds, ..Trail::default() };
+        let (identity, glimpse) = (file.facts.identity, glimpse(rules, &origin, file));
+        let trail = Trail { id, origin, identity, since, glimpse, holds, ..Trail::default() };
         Self::of(Followed { position: Position::unread(file), trail })
     }
 
@@ -122,6 +124,7 @@ impl Entry {
         };
         claimed.insert(file.facts.identity);
         self.misses = 0;
+        let is_begun = self.followed.is_begun();
         let Followed { position, trail } = &mut self.followed;
         let has_moved = file.name != position.file;
         let is_unsettled = has_moved || !position.finished && position.file != trail.origin;
@@ -130,6 +133,9 @@ impl Entry {
         if has_changed {
             (position.finished, trail.sealed) = (false, false);
             (trail.holds, self.has_warned) = (holds(rules, &trail.origin), false);
+        }
+        if !is_begun && !position.finished {
+            trail.glimpse = glimpse(rules, &trail.origin, file);
         }
         position.file.clone_from(&file.name);
         position.note(file.facts);
@@ -166,13 +172,14 @@ impl Entry {
         claimed: &HashSet<u64>,
     ) -> Result<Trace<'a>, Failure> {
         let Followed { position, trail } = &self.followed;
+        let landmark = self.followed.landmark();
         let is_free = |file: &&Listed| !claimed.contains(&file.facts.identity);
         if let Some(file) = survey.find(&self.followed).filter(is_free) {
             if self.is_sure(survey) {
                 return Ok(Trace::At(file));
             }
             // Its reader will say what is wrong with a file that cannot be understood.
-            match self.fit(rules, position.mark, file, Fit::Same)? {
+            match self.fit(rules, landmark, file, Fit::Same)? {
                 Some(Fit::Same) => return Ok(Trace::At(file)),
                 None => return Ok(Trace::Unsure),
                 Some(_) => {}
@@ -182,16 +189,21 @@ impl Entry {
             return Ok(Trace::None);
         }
         let namesake = survey.named(&position.file).filter(is_free);
-        if position.mark.is_none_or(|mark| mark.offset == 0) {
-            let whole = namesake.filter(|file| file.facts.length >= position.length);
-            return Ok(whole.map_or(Trace::None, Trace::At));
+        // Nothing repeats if a file is corrected before its first record has been read.
+        let corrected = namesake.filter(|Listed { facts, .. }| {
+            !self.followed.is_begun()
+                && (facts.identity == trail.identity || facts.length >= position.length)
+        });
+        let otherwise = corrected.map_or(Trace::None, Trace::At);
+        if landmark.is_none() {
+            return Ok(otherwise);
         }
         let mut copies = Vec::from_iter(survey.family_of(&trail.origin).filter(is_free));
         copies.retain(|file| file.name != position.file);
         copies.sort_by_key(|file| file.facts.modified);
         let mut partial = None;
         for file in namesake.into_iter().chain(copies) {
-            match self.fit(rules, position.mark, file, Fit::Other)? {
+            match self.fit(rules, landmark, file, Fit::Other)? {
                 Some(Fit::Same) => return Ok(Trace::At(file)),
                 None => return Ok(Trace::Unsure),
                 Some(Fit::Shorter) if file.name != position.file && partial.is_none() => {
@@ -200,7 +212,7 @@ impl Entry {
                 Some(_) => {}
             }
         }
-        let Some(file) = partial else { return Ok(Trace::None) };
+        let Some(file) = partial else { return Ok(otherwise) };
         let Some(input) = reopen(&rules.files, file)? else { return Ok(Trace::Unsure) };
         let mut text = rules.files.text(input)?;
         text.advance_to(u64::MAX)?;
@@ -269,6 +281,19 @@ impl Entry {
         trail.loss = loss;
         Ok(News { wakes: true, is_unsettled: true })
     }
+}
+
+/// None where files are not rotated, and for a file that is empty or cannot be read yet.
+fn glimpse(rules: &Rules, origin: &str, file: &Listed) -> Option<Mark> {
+    let files = &rules.files;
+    if !files.location.is_local() || !files.format_of(origin).is_ok_and(Format::is_text) {
+        return None;
+    }
+    let mut text = files.text(reopen(files, file).ok()??).ok()?;
+    text.allow_growth();
+    let length = text.hold(GLIMPSED_BYTES).ok()?.len();
+    text.advance(length);
+    (length > 0).then(|| Mark::at(&text, 0, None))
 }
 
 /// Whether a file of this name may be appended to, and the watermark has to wait for that.

@@ -71,6 +71,8 @@ struct Trail {
     identity: u64,
     /// When it was found, in nanoseconds since the epoch.
     since: u64,
+    /// A little way into its text, which a survey notes while none of that has been read.
+    glimpse: Option<Mark>,
     /// After its first record.
     first: Option<Mark>,
     /// Whether no more is expected, so that its last line needs no ending.
@@ -84,6 +86,15 @@ struct Trail {
 impl Followed {
     fn to_split(&self) -> Split {
         Split { id: self.trail.id.clone(), position: json!(self) }
+    }
+
+    fn is_begun(&self) -> bool {
+        self.position.mark.is_some_and(|mark| mark.offset > 0)
+    }
+
+    /// The mark by which its text is told from that of other files.
+    fn landmark(&self) -> Option<Mark> {
+        if self.is_begun() { self.position.mark } else { self.trail.glimpse }
     }
 
     fn unread_bytes(&self) -> u64 {

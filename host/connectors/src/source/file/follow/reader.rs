@@ -67,6 +67,9 @@ impl FollowReader {
             return Ok(None);
         };
         let format = self.files.format_of(&trail.origin)?;
+        if !self.followed.is_begun() && self.is_another(format, &input) {
+            return Ok(None);
+        }
         let may_grow = !trail.sealed && may_grow(&input);
         let manner = Manner { format, fields: &self.fields, may_grow };
         match FileReader::of(&self.files, input.clone(), position.clone(), manner) {
@@ -77,13 +80,15 @@ impl FollowReader {
 
     /// Lets a failure pass that comes of the file being rotated, or written.
     fn excuse(&self, failure: Failure, format: Format, input: &Input) -> Result<(), Failure> {
-        let is_another = || {
-            let fit = self.followed.position.mark.map(|mark| mark.fit(&self.files, format, input));
-            matches!(fit, Some(Ok(Fit::Shorter | Fit::Other)))
-        };
         let passes = input.check_unchanged(0, &[]).is_err()
-            || !failure.is_transient() && (may_be_unfinished(format, input) || is_another());
+            || !failure.is_transient()
+                && (may_be_unfinished(format, input) || self.is_another(format, input));
         if passes { Ok(()) } else { Err(failure) }
+    }
+
+    fn is_another(&self, format: Format, input: &Input) -> bool {
+        let fit = self.followed.landmark().map(|mark| mark.fit(&self.files, format, input));
+        matches!(fit, Some(Ok(Fit::Shorter | Fit::Other)))
     }
 }
 

@@ -161,7 +161,7 @@ impl Tracker {
                 }
                 // The original may have been emptied just before the two were compared.
                 if let Some(entry) = by_name.get(other.name.as_str()) {
-                    let mark = entry.followed.position.mark;
+                    let mark = entry.followed.landmark();
                     if entry.fit(rules, mark, other, Fit::Same)? != Some(Fit::Same) {
                         continue 'files;
                     }

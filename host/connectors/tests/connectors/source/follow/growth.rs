@@ -128,3 +128,12 @@ fn a_job_may_begin_and_cease_to_follow() {
     let mut splits = bounded.splits(&needs, job.snapshot()).unwrap();
     assert_eq!(drain(&*bounded, &mut splits, &needs), [record(10, "10")]);
 }
+
+#[test]
+fn a_file_may_be_corrected_until_its_first_record_is_read() {
+    let project = Project::with("a.log", "a mistake\n");
+    let mut job = Job::start(&project, "path = 'a.log'");
+    job.survey();
+    project.write("a.log", "mended\n");
+    job.reads(&["mended"]);
+}
