@@ -283,7 +283,7 @@ impl Entry {
     }
 }
 
-/// None where files are not rotated, and for a file that is empty or cannot be read yet.
+/// None where files are not rotated, and for a file that has no line yet or cannot be read.
 fn glimpse(rules: &Rules, origin: &str, file: &Listed) -> Option<Mark> {
     let files = &rules.files;
     if !files.location.is_local() || !files.format_of(origin).is_ok_and(Format::is_text) {
@@ -291,9 +291,11 @@ fn glimpse(rules: &Rules, origin: &str, file: &Listed) -> Option<Mark> {
     }
     let mut text = files.text(reopen(files, file).ok()??).ok()?;
     text.allow_growth();
-    let length = text.hold(GLIMPSED_BYTES).ok()?.len();
+    let start = text.hold(GLIMPSED_BYTES).ok()?;
+    // Many files begin with the same few letters.
+    let (length, has_line) = (start.len(), start.contains(&b'\n'));
     text.advance(length);
-    (length > 0).then(|| Mark::at(&text, 0, None))
+    (has_line || length == GLIMPSED_BYTES).then(|| Mark::at(&text, 0, None))
 }
 
 /// Whether a file of this name may be appended to, and the watermark has to wait for that.
