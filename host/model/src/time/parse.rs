@@ -16,6 +16,12 @@ const LIKELY_SECONDS: Range<i64> = 1_000_000_000..4_102_444_800;
 /// Times such as 20240131093000, or the years 2572 to 2635 as milliseconds.
 const COMPACT_TIMES: Range<i64> = 19_000_000_000_000..21_000_000_000_000;
 
+/// The years 2000 to 2099 as a spreadsheet counts days, but a minute of 1970 as milliseconds.
+const SPREADSHEET_DAYS: Range<f64> = 36_526.0..73_051.0;
+
+const DAYS_OR_MILLIS: &str = "which may be a spreadsheet's count of days or milliseconds; save the \
+                              column as dates, or set `time.format` to \"millis\"";
+
 const DATE_OR_MILLIS: &str = "which may be a date or milliseconds; set `time.format` to a pattern \
                               such as \"%Y%m%d\", or to \"millis\"";
 
@@ -113,6 +119,11 @@ impl TimeParser {
             (Field::Int(number), TimeFormat::Common) => common_millis(number),
             (Field::Int(number), TimeFormat::Epoch { nanos_per_unit }) => {
                 from_nanos(i128::from(number) * i128::from(*nanos_per_unit))
+            }
+            (Field::Float(number), TimeFormat::Common)
+                if SPREADSHEET_DAYS.contains(&number) && number.fract() != 0.0 =>
+            {
+                Err(DAYS_OR_MILLIS.to_owned())
             }
             (Field::Float(number), TimeFormat::Common) => common_millis(number.floor() as i64),
             (Field::Float(number), TimeFormat::Epoch { nanos_per_unit }) => {

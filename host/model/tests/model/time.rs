@@ -103,6 +103,7 @@ fn a_value_with_two_readings_gets_a_message() {
         ("1706693400", "seconds or milliseconds"),
         ("1706693400.5", "seconds or milliseconds"),
         (r#""1706693400""#, "seconds or milliseconds"),
+        (r#""45322.396""#, "count of days or milliseconds"),
         (r#""20240131""#, "a date or milliseconds"),
         (r#""20240131093000""#, "a date or milliseconds"),
         ("20240131093000", "a date or milliseconds"),
