@@ -77,9 +77,9 @@ pub trait Sink: Send + Sync {
         None
     }
 
-    /// Whether committed output of an earlier run is there.
-    fn has_output(&self) -> bool {
-        false
+    /// Whether committed output of an earlier run is there. None if that cannot be told.
+    fn has_output(&self) -> Option<bool> {
+        Some(false)
     }
 
     /// Whether its user has deleted all that it wrote, and so expects no commit to succeed.

@@ -41,7 +41,8 @@ pub(super) fn choose(
         Some(_) => "what was committed after the snapshot",
         None => "it",
     };
-    for (node, _) in program.sinks().filter(|(_, sink)| sink.has_output()) {
+    let has_run = abandoned.is_some() || snapshot.is_some();
+    for (node, _) in program.sinks().filter(|(_, sink)| sink.has_output().unwrap_or(has_run)) {
         let title = program.node(node).title();
         journal.warn(format!(
             "{title} already holds output, which stays: this run will repeat {repeated}"

@@ -70,8 +70,10 @@ fn bytes_pass_unchanged() {
     let values = [&b"\xff\0\n"[..], b"", "\u{feff}{".as_bytes()].map(Bytes::some);
     input.produce(values.clone().map(|value| Message { value, ..Message::default() }));
     let (source, sink) = (source(broker, &input), sink(broker, &output, "in"));
-    Rig::new(&format!("{source}end = 'latest'\nformat = 'bytes'\n{sink}")).run("").exits(0);
+    let rig = Rig::new(&format!("{source}end = 'latest'\nformat = 'bytes'\n{sink}"));
+    assert!(!rig.run("").exits(0).stderr.contains("repeat"));
     assert_eq!(Vec::from_iter(output.committed().into_iter().map(|m| m.value)), values);
+    rig.run("--fresh").exits(0).says(&["will repeat"]);
 }
 
 #[test]

@@ -80,8 +80,8 @@ impl Sink for FileSink {
         Some(base.join(format!("{}{part}", partitioning.typical_path())))
     }
 
-    fn has_output(&self) -> bool {
-        self.publisher.target().has_output().unwrap_or(false)
+    fn has_output(&self) -> Option<bool> {
+        self.publisher.target().has_output().ok()
     }
 
     fn was_emptied(&self) -> bool {

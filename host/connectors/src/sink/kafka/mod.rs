@@ -171,9 +171,9 @@ impl Sink for KafkaSink {
         Ok(())
     }
 
-    fn has_output(&self) -> bool {
-        // It cannot be told from another producer's.
-        true
+    fn has_output(&self) -> Option<bool> {
+        // Its messages look like another producer's.
+        None
     }
 
     fn recover(&self, owner: &str, attempt: u64, pending: &[Commit]) -> Result<(), Failure> {

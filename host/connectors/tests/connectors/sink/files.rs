@@ -10,10 +10,10 @@ fn output_appears_at_its_commit() {
     assert_eq!(project.names("."), [""; 0]);
 
     let pending = prepare(&*sink, "job", 3, &["1", "2"]).unwrap();
-    assert!(!sink.has_output());
+    assert_eq!(sink.has_output(), Some(false));
     assert_eq!(project.output("deep/out"), [""; 0]);
     sink.commit(&pending[..1]).unwrap();
-    assert!(sink.has_output());
+    assert_eq!(sink.has_output(), Some(true));
     assert_eq!(project.output("deep/out"), ["1\n"]);
 
     sink.make_durable(&pending).unwrap();

@@ -12,7 +12,7 @@ fn the_output_of_many_checkpoints_becomes_one_file() {
     let project = Project::new();
     let sink = project.sink("path = 'out'\nroll.age = '1d'");
     let pending = prepare(&*sink, "job", 1, &["1", "2", "3"]).unwrap();
-    assert!(!sink.is_due(&pending) && !sink.has_output());
+    assert!(!sink.is_due(&pending) && sink.has_output() == Some(false));
     sink.commit(&pending).unwrap();
     assert_eq!(
         project.names("out"),
