@@ -36,4 +36,5 @@ lint:
 	for language in c go js python; do scripts/lint-$$language || exit; done
 
 bench: examples
+	$(RUST) cargo build --locked --release --package bench-native
 	$(PYTHON) scripts/with-kafka python bench/run.py --rillgate "$(RILLGATE)" $(BENCH)

@@ -7,11 +7,12 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn, Self
 
 import duckdb
 
 SQL = {
+    "chain": "SELECT bidder, price + 10 AS price FROM bids",
     "copy": "FROM bids",
     "filter": "SELECT auction, price FROM bids WHERE auction % 123 = 0",
     "running": """
@@ -49,13 +50,29 @@ class Comparison(NamedTuple):
     missing: int
     extra: int
 
+    @classmethod
+    def of(cls, db: duckdb.DuckDBPyConnection) -> Self:
+        """Compares the tables `want` and `got`, as multisets."""
+        queries = ("FROM want", "FROM want EXCEPT ALL FROM got", "FROM got EXCEPT ALL FROM want")
+        return cls(*(len(db.sql(query)) for query in queries))
+
     @property
     def ok(self) -> bool:
         """Whether the output is right. An empty answer proves nothing, so it does not pass."""
         return self.expected > 0 and self.missing == 0 and self.extra == 0
 
+    def announce(self) -> NoReturn:
+        """Prints the counts as JSON, and exits with 1 unless the output is right."""
+        print(json.dumps({"ok": self.ok, **self._asdict()}))
+        sys.exit(not self.ok)
 
-def _load(db: duckdb.DuckDBPyConnection, table: str, folder: Path, columns: list[str]) -> None:
+
+def connect(out_dir: Path) -> duckdb.DuckDBPyConnection:
+    """A database that keeps what outgrows memory beside the output, on a disk with room."""
+    return duckdb.connect(config={"temp_directory": f"{out_dir}.oracle"})
+
+
+def load(db: duckdb.DuckDBPyConnection, table: str, folder: Path, columns: list[str]) -> None:
     """Loads integer columns from every file under `folder` but hidden (uncommitted) ones."""
     if not folder.is_dir():
         sys.exit(f"error: {folder} is not a folder")
@@ -74,14 +91,13 @@ def _load(db: duckdb.DuckDBPyConnection, table: str, folder: Path, columns: list
 
 def compare(workload: str, input_dir: Path, out_dir: Path) -> Comparison:
     """Compares the JSON lines in `out_dir` with the right answer, as multisets."""
-    with duckdb.connect() as db:
-        _load(db, "bids", input_dir, ["auction", "bidder", "price", "ts"])
+    with connect(out_dir) as db:
+        load(db, "bids", input_dir, ["auction", "bidder", "price", "ts"])
         db.execute(f"CREATE TABLE want AS {SQL[workload]}")
-        _load(db, "got", out_dir, db.table("want").columns)
+        load(db, "got", out_dir, db.table("want").columns)
         if workload == "running":
             db.execute(FORGET_PARTIAL_SUMS)
-        queries = ("FROM want", "FROM want EXCEPT ALL FROM got", "FROM got EXCEPT ALL FROM want")
-        return Comparison(*(len(db.sql(query)) for query in queries))
+        return Comparison.of(db)
 
 
 if __name__ == "__main__":
@@ -90,6 +106,4 @@ if __name__ == "__main__":
     parser.add_argument("input_dir", type=Path)
     parser.add_argument("out_dir", type=Path)
     args = parser.parse_args()
-    result = compare(args.workload, args.input_dir, args.out_dir)
-    print(json.dumps({"ok": result.ok, **result._asdict()}))
-    sys.exit(not result.ok)
+    compare(args.workload, args.input_dir, args.out_dir).announce()

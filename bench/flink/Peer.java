@@ -16,6 +16,7 @@ import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.connector.file.sink.FileSink;
 import org.apache.flink.connector.file.src.FileSource;
@@ -169,6 +170,16 @@ public final class Peer {
         }
     }
 
+    static DataStream<Bid> raiseTenTimes(DataStream<Bid> bids) {
+        for (int link = 0; link < 10; link++) {
+            bids = bids.map(bid -> {
+                bid.price++;
+                return bid;
+            });
+        }
+        return bids;
+    }
+
     static void fileJob(StreamExecutionEnvironment env, String workload, String input, String output) {
         WatermarkStrategy<Bid> watermarks = workload.equals("hop") || workload.equals("session")
                 ? WatermarkStrategy.<Bid>forBoundedOutOfOrderness(Duration.ofSeconds(2))
@@ -179,6 +190,8 @@ public final class Peer {
         DataStream<String> lines = switch (workload) {
             case "filter" -> bids.filter(bid -> bid.auction % 123 == 0)
                     .map(bid -> "{\"auction\":" + bid.auction + ",\"price\":" + bid.price + "}\n");
+            case "chain" -> raiseTenTimes(bids)
+                    .map(bid -> "{\"bidder\":" + bid.bidder + ",\"price\":" + bid.price + "}\n");
             case "running" -> bids.keyBy(bid -> bid.bidder).flatMap(new Running());
             case "hop" -> bids.keyBy(bid -> bid.auction)
                     .window(SlidingEventTimeWindows.of(Duration.ofSeconds(10), Duration.ofSeconds(2)))
@@ -253,11 +266,15 @@ public final class Peer {
                 .collect(Collectors.joining(",", "[", "]"));
     }
 
+    static MiniCluster cluster(Configuration config) {
+        return new MiniCluster(new MiniClusterConfiguration.Builder().setConfiguration(config)
+                .setNumSlotsPerTaskManager(config.get(CoreOptions.DEFAULT_PARALLELISM)).build());
+    }
+
     /** Runs a job to its end, or cancels it after `limit` unless that is null. */
     static void run(StreamExecutionEnvironment env, Configuration config, String scratch, Duration limit)
             throws Exception {
-        try (var cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
-                .setConfiguration(config).setNumSlotsPerTaskManager(PARALLELISM).build())) {
+        try (var cluster = cluster(config)) {
             cluster.start();
             JobID job = cluster.submitJob(env.getStreamGraph().getJobGraph()).get().getJobID();
             if (limit != null) {

@@ -46,15 +46,22 @@ def measure(command: Sequence[str | Path], stop_after: float | None = None) -> U
         start = time.monotonic()
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         with _stopping(child, stop_after):
-            _, status, usage = os.wait4(child.pid, 0)
-            child.returncode = os.waitstatus_to_exitcode(status)
-        wall = time.monotonic() - start
+            usage = reap(child, start)
+        wall = usage.wall_seconds
         if child.returncode != 0 or wall < (stop_after or 0):
             log.seek(0)
             raise BenchError(
                 f"`{shlex.join(map(str, command))}` ended after {wall:.1f} s "
                 f"with status {child.returncode}:\n{''.join(log.readlines()[-40:])}"
             )
+    return usage
+
+
+def reap(child: subprocess.Popen[bytes], start: float) -> Usage:
+    """Waits for a child that began at `start` by the monotonic clock, and sets its return code."""
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    wall = time.monotonic() - start
     return Usage(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * MAXRSS_UNIT / 2**20)
 
 

@@ -19,6 +19,13 @@ def run_bids(binary: Path, workload: str, bids: Path, out: Path, *more: str) -> 
         return Timing(*measure(command(binary, workload, scratch, *settings)))
 
 
+def compile_operators(binary: Path, workload: str, bids: Path) -> None:
+    """Puts a job's machine code in the cache, so that the first run is no slower than others."""
+    with scratch_folder() as scratch:
+        settings = (f"sources.bids.path={bids}", f"sinks.out.path={scratch / 'out'}")
+        measure([binary, "check", *_job(workload, scratch, *settings)])
+
+
 def run_kafka(binary: Path, workload: str, brokers: str, bids: str, out: str) -> Timing:
     """Runs a workload from one topic to another, up to the end of the first."""
     settings = [f"{node}.brokers={brokers}" for node in ("sources.bids", "sinks.out")]
@@ -32,17 +39,17 @@ def run_backpressure(binary: Path, mode: str, seconds: int) -> tuple[Checkpoints
     with scratch_folder() as scratch:
         line = command(binary, "backpressure", scratch, f"checkpoints.mode={mode}")
         usage = measure(line, stop_after=seconds)
-        report = json.loads((scratch / "report.json").read_text())
+        report = read_report(scratch)
     rate = report["records_out"] / usage.wall_seconds
-    return Checkpoints.of("Rillgate", mode, _periodic(report)), rate
+    return Checkpoints.of("Rillgate", mode, periodic(report)), rate
 
 
 def run_large_state(binary: Path) -> list[LargeCheckpoint]:
     """Runs the job with two gigabytes of state. Returns its checkpoints once that is filled."""
     with scratch_folder() as scratch:
         measure(command(binary, "large-state", scratch))
-        report = json.loads((scratch / "report.json").read_text())
-    checkpoints = [LargeCheckpoint.of(entry) for entry in _periodic(report)]
+        report = read_report(scratch)
+    checkpoints = [LargeCheckpoint.of(entry) for entry in periodic(report)]
     # The first that is large enough still uploads the last of the filling.
     steady = [entry for entry in checkpoints if entry.state_bytes >= LARGE_STATE_BYTES][1:]
     if not steady:
@@ -50,7 +57,13 @@ def run_large_state(binary: Path) -> list[LargeCheckpoint]:
     return steady
 
 
-def _periodic(report: Mapping[str, Any]) -> list[dict[str, Any]]:
+def read_report(scratch: Path) -> Mapping[str, Any]:
+    """The report of the latest run of a `command`."""
+    report: Mapping[str, Any] = json.loads((scratch / "report.json").read_text())
+    return report
+
+
+def periodic(report: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The checkpoint at the end is of another kind, and always aligned."""
     return [
         entry
@@ -61,7 +74,11 @@ def _periodic(report: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def command(binary: Path, workload: str, scratch: Path, *settings: str) -> list[str | Path]:
     """`rillgate run` on a workload, with its checkpoints and its report in `scratch`."""
-    line: list[str | Path] = [binary, "run", BENCH / "jobs" / f"{workload}.toml"]
+    return [binary, "run", *_job(workload, scratch, *settings), "--report", scratch / "report.json"]
+
+
+def _job(workload: str, scratch: Path, *settings: str) -> list[str | Path]:
+    line: list[str | Path] = [BENCH / "jobs" / f"{workload}.toml"]
     for setting in (*settings, f"checkpoints.dir={scratch / 'checkpoints'}"):
         line += ["--set", setting]
-    return [*line, "--report", scratch / "report.json"]
+    return line

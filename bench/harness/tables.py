@@ -9,6 +9,7 @@ from harness.server import ServerFigures
 
 RILLGATE = "Rillgate"
 BYTEWAX = "Bytewax"
+TIMING_COLUMNS = ("Time s", "CPU s", "Peak RSS MiB")
 
 # Each of Rillgate's modes, and the modes of Flink that it is compared with.
 COUNTERPARTS = {
@@ -20,19 +21,18 @@ COUNTERPARTS = {
 
 def timings(results: Mapping[str, Mapping[str, Timing]]) -> str:
     """The runs over the bids, given by workload and then by engine."""
-    rows = [["Workload", "Engine", "Time s", "CPU s", "Peak RSS MiB", "Ratio"]]
+    rows = [["Workload", "Engine", *TIMING_COLUMNS, "Ratio"]]
     for workload, engines in results.items():
         for engine, run in engines.items():
-            ratio = "" if engine == RILLGATE else _ratio(run.seconds, engines[RILLGATE].seconds)
-            figures = [f"{run.seconds:.2f}", f"{run.cpu_seconds:.2f}", f"{run.peak_mib:,.0f}"]
-            rows.append([workload, engine, *figures, ratio])
+            times = "" if engine == RILLGATE else ratio(run.seconds, engines[RILLGATE].seconds)
+            rows.append([workload, engine, *timing_cells(run), times])
     notes = ["Rillgate's time is the wall time of its whole process."]
     if any(len(engines) > 1 for engines in results.values()):
         notes.append("Flink's time is its net job time; its CPU and RSS are the whole JVM's.")
         notes.append("A ratio is Flink's time divided by Rillgate's.")
     if len(results.get("hop", ())) > 1:
         notes.append("Flink's `hop` uses the DataStream API's windows, which keep no panes.")
-    return "\n".join([_table(rows), "", *notes])
+    return "\n".join([markdown(rows), "", *notes])
 
 
 def checkpoints(
@@ -43,14 +43,14 @@ def checkpoints(
     for mode, run in ours.items():
         rows.append([RILLGATE, mode, *_checkpoint_cells(run), f"{rates[mode]:,.0f}"])
     rows += [["Flink", mode, *_checkpoint_cells(run), ""] for mode, run in flink.items()]
-    parts = [_table(rows), "At 200 µs a record, the two subtasks would pass 10,000 records/s."]
+    parts = [markdown(rows), "At 200 µs a record, the two subtasks would pass 10,000 records/s."]
     if flink:
         ratios = [
-            [mode, other, _ratio(flink[other].median_ms, ours[mode].median_ms)]
+            [mode, other, ratio(flink[other].median_ms, ours[mode].median_ms)]
             for mode, others in COUNTERPARTS.items()
             for other in others
         ]
-        parts.append(_table([["Rillgate's mode", "Flink's mode", "Ratio"], *ratios]))
+        parts.append(markdown([["Rillgate's mode", "Flink's mode", "Ratio"], *ratios]))
         parts.append(
             "A ratio is Flink's median divided by Rillgate's.\n"
             "`debloat` is aligned, with buffer debloating."
@@ -70,7 +70,7 @@ def large_state(entries: Sequence[LargeCheckpoint]) -> str:
         [*names, *(f"{figure:,.2f}" for figure in (median(values), mean(values), max(values)))]
         for names, values in figures.items()
     ]
-    return _table([["Figure", "Unit", "Median", "Mean", "Most"], *rows])
+    return markdown([["Figure", "Unit", "Median", "Mean", "Most"], *rows])
 
 
 def languages(engines: Mapping[str, Timing], rows: int) -> str:
@@ -79,8 +79,8 @@ def languages(engines: Mapping[str, Timing], rows: int) -> str:
     for engine, run in engines.items():
         rate, cpu = f"{rows / run.seconds:,.0f}", f"{run.cpu_seconds:.2f}"
         table.append([engine, f"{run.seconds:.2f}", rate, cpu, f"{run.peak_mib:,.0f}"])
-    ratio = _ratio(engines[BYTEWAX].seconds, engines[f"{RILLGATE}, Python"].seconds)
-    return f"{_table(table)}\n\nThe Python operator is {ratio} times as fast as Bytewax."
+    times = ratio(engines[BYTEWAX].seconds, engines[f"{RILLGATE}, Python"].seconds)
+    return f"{markdown(table)}\n\nThe Python operator is {times} times as fast as Bytewax."
 
 
 def soaks(runs: Mapping[str, Soak]) -> str:
@@ -89,7 +89,7 @@ def soaks(runs: Mapping[str, Soak]) -> str:
     for language, run in runs.items():
         quarters = ", ".join(f"{mib:,.0f}" for mib in run.quarters_mib)
         rows.append([language, f"{run.seconds:.1f}", quarters, str(run.discarded_instances)])
-    return _table(rows)
+    return markdown(rows)
 
 
 def server(figures: ServerFigures) -> str:
@@ -100,7 +100,12 @@ def server(figures: ServerFigures) -> str:
         cells = (f"{ms:.1f}" for ms in (median(times), p99, max(times)))
         rows.append([request, f"{len(times):,}", *cells])
     idle = f"{figures.idle_mib:.1f} MiB and {figures.idle_cpu_percent:.3f}% of a core"
-    return f"{_table(rows)}\n\nAn idle job takes {idle}."
+    return f"{markdown(rows)}\n\nAn idle job takes {idle}."
+
+
+def timing_cells(run: Timing) -> list[str]:
+    """What stands under `TIMING_COLUMNS`."""
+    return [f"{run.seconds:.2f}", f"{run.cpu_seconds:.2f}", f"{run.peak_mib:,.0f}"]
 
 
 def _checkpoint_cells(run: Checkpoints) -> list[str]:
@@ -108,11 +113,12 @@ def _checkpoint_cells(run: Checkpoints) -> list[str]:
     return [f"{run.completed:.0f}", f"{run.median_ms:,.1f}", f"{in_flight_kib:,.1f}"]
 
 
-def _ratio(theirs: float, ours: float) -> str:
+def ratio(theirs: float, ours: float) -> str:
+    """One figure divided by another."""
     return f"{theirs / ours:.2f}"
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def markdown(rows: Sequence[Sequence[str]]) -> str:
     """A header and rows, of two names and then numbers."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rule = ["-" * width if i < 2 else "-" * (width - 1) + ":" for i, width in enumerate(widths)]

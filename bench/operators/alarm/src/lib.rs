@@ -1,6 +1,6 @@
-//! The `timers` workload: each of the first records sets a timer for a key of its own.
+//! The `timers` workload: each record sets a timer for a key of its own, and all fire at the end.
 
-use rillgate_sdk::{Clock, Context, Operator, Result, Setup, Timer, export};
+use rillgate_sdk::{Clock, Context, Error, Operator, Result, Setup, Timer, export};
 use serde::{Deserialize, Serialize};
 
 /// A prime, so that multiplying by it shuffles the order in which the timers are due.
@@ -33,9 +33,10 @@ impl Operator for Alarm {
     }
 
     fn process(&self, cx: &Context, Generated { id }: Generated) -> Result<()> {
-        if id < self.timers {
-            cx.set_timer(Clock::Event, 1 + id * SHUFFLE % self.timers)?;
+        if cx.watermark() > 0 {
+            return Err(Error::new("the watermark has moved, so not all timers stay pending"));
         }
+        cx.set_timer(Clock::Event, 1 + id * SHUFFLE % self.timers)?;
         report(cx, Report { id, due: 0 })
     }
 

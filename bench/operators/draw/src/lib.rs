@@ -1,6 +1,6 @@
 //! Gives the records of the `spill` workloads their keys: each key once, and then random ones.
 //!
-//! `EndlessPeer.java` and `expected_generated.py` have the same arithmetic.
+//! `GeneratedPeer.java` and `expected_generated.py` have the same arithmetic.
 
 use std::num::NonZeroU64;
 

@@ -7,7 +7,7 @@ const WORDS: usize = 32;
 /// The two figures lie at the ends of an account, so that the output depends on both.
 const COUNT: usize = 0;
 const SUM: usize = WORDS - 1;
-/// One key in this many reports its changes.
+/// One key in this many reports its changes. That is never key 0, which skew makes the busiest.
 const SAMPLE: u64 = 997;
 
 #[derive(Deserialize)]
@@ -64,7 +64,7 @@ impl Operator for Ledger {
             account[SUM] += id;
             (account[COUNT], account[SUM])
         })?;
-        if key % SAMPLE == 0 {
+        if key % SAMPLE == 1 {
             cx.emit(&Report { id, key, count, sum })?;
         }
         Ok(())
