@@ -23,7 +23,10 @@ LIB = CACHE / f"flink-{VERSION}"
 CONNECTOR = CACHE / "flink-kafka"
 CLASSES = CACHE / f"flink-{VERSION}-classes"
 CLASSPATH = f"{CLASSES}:{LIB}/*:{CONNECTOR}/*"
-JARS = ("flink-dist", "flink-connector-files", "log4j-api", "log4j-core", "log4j-slf4j")
+JARS = (
+    *("flink-dist", "flink-connector-files", "log4j-api", "log4j-core", "log4j-slf4j"),
+    *("flink-json", "flink-table-api", "flink-table-planner", "flink-table-runtime"),
+)
 JVM_OPTIONS = ("-Xmx4g", "--add-opens=java.base/java.util=ALL-UNNAMED")
 
 
@@ -32,7 +35,7 @@ def prepare() -> None:
     for program in ("java", "javac", "mvn"):
         if shutil.which(program) is None:
             raise BenchError(f"{program} is missing: use `make bench`, or pass --skip-flink")
-    if not LIB.exists():
+    if not all(any(LIB.glob(f"{jar}*")) for jar in JARS):
         _fetch_jars()
     copy = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
     pom, java = SOURCES / "pom.xml", sorted(SOURCES.glob("*.java"))
@@ -48,6 +51,12 @@ def run_bids(workload: str, backend: str, bids: Path, out: Path) -> Timing:
 def run_kafka(workload: str, backend: str, brokers: str, bids: str, out: str) -> Timing:
     """As `run_bids`, from one topic to another."""
     return _time("KafkaPeer", workload, backend, brokers, bids, out)
+
+
+def run_nexmark(query: str, backend: str, events: Path, out: Path, *, changelog: bool) -> Timing:
+    """As `run_bids`, for a query of `bench/flink/nexmark` in Flink SQL."""
+    output_format = "debezium-json" if changelog else "json"
+    return _time("SqlPeer", query, backend, SOURCES / "nexmark", events, out, output_format)
 
 
 def run_backpressure(mode: str, seconds: int) -> Checkpoints:
@@ -67,6 +76,7 @@ def _fetch_jars() -> None:
         with zipfile.ZipFile(next(scratch.glob("*.whl"))) as wheel:
             wanted = tuple(f"pyflink/lib/{jar}" for jar in JARS)
             wheel.extractall(scratch, [n for n in wheel.namelist() if n.startswith(wanted)])
+        shutil.rmtree(LIB, ignore_errors=True)
         (scratch / "pyflink/lib").rename(LIB)
 
 

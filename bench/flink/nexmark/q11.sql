@@ -1,0 +1,5 @@
+SELECT bidder, COUNT(*) AS bids,
+    EPOCH_MILLIS(SESSION_START(ts, INTERVAL '10' SECOND)) AS window_start,
+    EPOCH_MILLIS(SESSION_END(ts, INTERVAL '10' SECOND)) AS window_end
+FROM timed_bid
+GROUP BY bidder, SESSION(ts, INTERVAL '10' SECOND)
