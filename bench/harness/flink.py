@@ -25,7 +25,7 @@ CLASSES = CACHE / f"flink-{VERSION}-classes"
 CLASSPATH = f"{CLASSES}:{LIB}/*:{CONNECTOR}/*"
 JARS = (
     *("flink-dist", "flink-connector-files", "log4j-api", "log4j-core", "log4j-slf4j"),
-    *("flink-json", "flink-table-api", "flink-table-planner", "flink-table-runtime"),
+    *("flink-cep", "flink-json", "flink-table-api", "flink-table-planner", "flink-table-runtime"),
 )
 JVM_OPTIONS = ("-Xmx4g", "--add-opens=java.base/java.util=ALL-UNNAMED")
 
