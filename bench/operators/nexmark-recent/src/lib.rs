@@ -57,7 +57,10 @@ mod tests {
             Harness::<super::Recent>::open("{}", [Wiring::new().key(["seller"])]).unwrap();
         let sale = |n: i64| {
             let expires = n / 2;
-            Record::new(0, format!(r#"{{"auction":{n},"seller":1,"expires":{expires},"price":{n}}}"#))
+            Record::new(
+                0,
+                format!(r#"{{"auction":{n},"seller":1,"expires":{expires},"price":{n}}}"#),
+            )
         };
         recent.send(&(0..13).rev().map(sale).collect::<Vec<_>>()).unwrap();
         let last = recent.take("main").pop();
