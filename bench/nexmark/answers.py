@@ -123,7 +123,9 @@ def _load_output(db: duckdb.DuckDBPyConnection, query: Query, out: Path, changel
         return
     _load(db, "got", out, columns)
     if key := query.updated_by:
-        db.execute(f"DELETE FROM got WHERE rowid NOT IN (SELECT max(rowid) FROM got GROUP BY {key})")
+        db.execute(
+            f"DELETE FROM got WHERE rowid NOT IN (SELECT max(rowid) FROM got GROUP BY {key})"
+        )
 
 
 def compare(query: Query, events: Path, out: Path, changelog: bool) -> dict[str, int]:
