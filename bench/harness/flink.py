@@ -9,6 +9,7 @@ import shlex
 import shutil
 import sys
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness.figures import Checkpoints, Timing
@@ -43,9 +44,10 @@ def prepare() -> None:
     _derive(CLASSES, java, ["javac", "-proc:none", "-cp", CLASSPATH, "-d", CLASSES, *java])
 
 
-def run_bids(workload: str, backend: str, bids: Path, out: Path) -> Timing:
+def run_bids(workload: str, backend: str, bids: Path, out: Path, parallelism: int = 2) -> Timing:
     """Runs a workload to the end of the bids. The time leaves the JVM's start out."""
-    return _time("Peer", workload, backend, bids, out)
+    options = [f"-Dflink.parallelism.default={parallelism}"]
+    return _time("Peer", workload, backend, bids, out, options=options)
 
 
 def run_kafka(workload: str, backend: str, brokers: str, bids: str, out: str) -> Timing:
@@ -62,9 +64,23 @@ def run_nexmark(query: str, backend: str, events: Path, out: Path, *, changelog:
 def run_backpressure(mode: str, seconds: int) -> Checkpoints:
     """Runs the endless job for a while."""
     with scratch_folder() as scratch:
-        measure([*_command("Peer", f"backpressure-{mode}", "heap", scratch), str(seconds)])
+        measure([*command("Peer", f"backpressure-{mode}", "heap", scratch), str(seconds)])
         report = json.loads((scratch / "report.json").read_text())
     return Checkpoints.of("Flink", mode, report["checkpoints"])
+
+
+def command(
+    main: str, workload: str, backend: str, scratch: Path, options: Sequence[str] = ()
+) -> list[str | Path]:
+    """What starts a job, with more JVM options. FLINK_JAVA_OPTS overrides these too."""
+    options = [*JVM_OPTIONS, *options, *shlex.split(os.environ.get("FLINK_JAVA_OPTS", ""))]
+    java = ["java", *options, f"-Djava.io.tmpdir={scratch}", "-cp", CLASSPATH]
+    return [*java, main, workload, BACKENDS[backend], scratch]
+
+
+def net_seconds(scratch: Path) -> float:
+    """The time of a job that ran to its end."""
+    return float(json.loads((scratch / "report.json").read_text())["net_ms"]) / 1000
 
 
 def _fetch_jars() -> None:
@@ -80,24 +96,19 @@ def _fetch_jars() -> None:
         (scratch / "pyflink/lib").rename(LIB)
 
 
-def _derive(folder: Path, sources: list[Path], command: list[str | Path]) -> None:
+def _derive(folder: Path, sources: list[Path], filler: list[str | Path]) -> None:
     """Has a command fill a folder anew, unless it has done so from the same sources."""
     stamp, recipe = folder / ".sources", b"".join(source.read_bytes() for source in sources)
     if not stamp.exists() or stamp.read_bytes() != recipe:
         progress(f"Preparing {folder}")
         shutil.rmtree(folder, ignore_errors=True)
-        measure(command)
+        measure(filler)
         stamp.write_bytes(recipe)
 
 
-def _time(main: str, workload: str, backend: str, *arguments: str | Path) -> Timing:
+def _time(
+    main: str, workload: str, backend: str, *arguments: str | Path, options: Sequence[str] = ()
+) -> Timing:
     with scratch_folder() as scratch:
-        usage = measure([*_command(main, workload, backend, scratch), *arguments])
-        report = json.loads((scratch / "report.json").read_text())
-    return Timing(report["net_ms"] / 1000, usage.cpu_seconds, usage.peak_mib)
-
-
-def _command(main: str, workload: str, backend: str, scratch: Path) -> list[str | Path]:
-    options = [*JVM_OPTIONS, *shlex.split(os.environ.get("FLINK_JAVA_OPTS", ""))]
-    java = ["java", *options, f"-Djava.io.tmpdir={scratch}", "-cp", CLASSPATH]
-    return [*java, main, workload, BACKENDS[backend], scratch]
+        usage = measure([*command(main, workload, backend, scratch, options), *arguments])
+        return Timing(net_seconds(scratch), usage.cpu_seconds, usage.peak_mib)

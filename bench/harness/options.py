@@ -15,6 +15,7 @@ class Options(argparse.Namespace):
 
     rillgate: Path
     rows: int
+    events: int
     runs: int
     only: Sequence[str]
     seconds: int
@@ -52,6 +53,7 @@ def read_options(workloads: Sequence[str], description: str) -> Options:
     add("--skip-flink", action="store_true", help="leave Flink out")
     for flag, default, meaning in (
         ("--rows", 10_000_000, "bids to read"),
+        ("--events", 5_000_000, "Nexmark events to read"),
         ("--runs", 1, "runs to take medians of"),
         ("--seconds", 30, "of each timed phase of backpressure, server and latency"),
         ("--state-mib", 256, "memory for state in the spill workloads, which keep ten times that"),

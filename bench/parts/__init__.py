@@ -11,6 +11,7 @@ from parts import (
     growth,
     large_state,
     latency,
+    nexmark,
     restore,
     sdks,
     serving,
@@ -30,6 +31,7 @@ class Part(NamedTuple):
 
 PARTS = (
     Part(tuple(bids.FILE_WORKLOADS), bids.from_files, beside_flink=True),
+    Part(nexmark.WORKLOADS, nexmark.run, beside_flink=True),
     Part(("native",), costs.of_the_engine),
     Part(("checkpoints",), costs.of_checkpoints),
     Part(("hot-key",), shapes.hot_key, beside_flink=True),

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from harness import data, flink_variants, rillgate, tables
+from harness import data, flink, rillgate, tables
 from harness.figures import Timing
 from harness.options import Options
 from harness.turns import Engines, take_turns
@@ -50,6 +50,8 @@ def parallelism(options: Options) -> str:
     for subtasks in PARALLELISMS:
         engines: Engines = {tables.RILLGATE: partial(run, subtasks)}
         if not options.skip_flink:
-            engines["Flink, heap"] = partial(flink_variants.run_running, subtasks, bids)
+            engines["Flink, heap"] = partial(
+                flink.run_bids, "running", "heap", bids, parallelism=subtasks
+            )
         results[f"running, parallelism {subtasks}"] = take_turns(engines, "running", bids, options)
     return f"{options.rows:,} bids {options.repeats}\n\n{tables.timings(results)}"

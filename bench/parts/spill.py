@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple, Self
 
-from harness import data, flink_variants, ledger, rillgate, tables
+from harness import data, flink_large, ledger, rillgate, tables
 from harness.options import Options
 from harness.process import progress, resident_mib, scratch_folder
 from harness.watch import Watched, watch
@@ -90,7 +90,7 @@ def _on_rillgate(label: str, scratch: Path, sizes: Sizes, options: Options) -> S
 
 
 def _on_flink(label: str, scratch: Path, sizes: Sizes, options: Options) -> Spill:
-    command = flink_variants.spill_command(scratch, options.state_mib, *sizes)
+    command = flink_large.spill_command(scratch, options.state_mib, *sizes)
     with watch(command, scratch / "out") as job:
         return _follow(label, job, job.close_input, sizes.keys, options.spill_seconds)
 

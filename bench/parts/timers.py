@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple, Self
 
-from harness import data, flink, flink_variants, rillgate, tables
+from harness import data, flink, flink_large, rillgate, tables
 from harness.figures import Timing
 from harness.options import Options
 from harness.process import Usage, progress, scratch_folder
@@ -61,9 +61,9 @@ def _on_rillgate(options: Options, scratch: Path) -> Timers:
 
 
 def _on_flink(backend: str, timers: int, scratch: Path) -> Timers:
-    command = flink_variants.timers_command(scratch, backend, timers)
+    command = flink_large.timers_command(scratch, backend, timers)
     usage, setting, firing = _follow(command, scratch)
-    timing = Timing(flink_variants.net_seconds(scratch), usage.cpu_seconds, usage.peak_mib)
+    timing = Timing(flink.net_seconds(scratch), usage.cpu_seconds, usage.peak_mib)
     return Timers(timing, setting, firing)
 
 
