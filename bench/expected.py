@@ -84,7 +84,8 @@ def load(db: duckdb.DuckDBPyConnection, table: str, folder: Path, columns: list[
     db.execute(f"CREATE TABLE {table} ({', '.join(f'{c} BIGINT' for c in columns)})")
     if files:
         db.execute(
-            f"INSERT INTO {table} FROM read_ndjson($files, columns = $columns)",
+            f"INSERT INTO {table} FROM read_ndjson($files, columns = $columns,"
+            " hive_partitioning = false)",
             {"files": files, "columns": dict.fromkeys(columns, "BIGINT")},
         )
 

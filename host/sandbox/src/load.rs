@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rillgate_model::Failure;
 use wasmtime::component::Linker;
-use wasmtime::{Cache, CacheConfig, Config, Engine, WasmBacktraceDetails};
+use wasmtime::{Cache, CacheConfig, Config, Engine, ProfilingStrategy, WasmBacktraceDetails};
 
 use crate::Component;
 use crate::fault::size;
@@ -84,6 +84,9 @@ impl Sandbox {
             .max_wasm_stack(STACK_BYTES)
             .wasm_backtrace_details(WasmBacktraceDetails::Disable)
             .wasm_backtrace_max_frames(NonZeroUsize::new(KEPT_FRAMES));
+        if std::env::var_os("RILLGATE_PERF_MAP").is_some() {
+            config.profiler(ProfilingStrategy::PerfMap);
+        }
         let engine = Engine::new(&config)?;
         let linker = Arc::new(guest::linker(&engine)?);
         Ok(Self { linker, ticker: Arc::new(Ticker::start(engine)?) })

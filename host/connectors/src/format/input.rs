@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bytes::{Buf, Bytes};
 use rillgate_model::Failure;
@@ -49,6 +49,11 @@ impl Facts {
     pub(crate) fn version(&self) -> u64 {
         let numbers = [self.length, self.modified].map(u64::to_le_bytes);
         xxh3_64_with_seed(numbers.as_flattened(), self.identity)
+    }
+
+    /// The time since the last write. A clock that is far ahead counts as one far behind.
+    pub(crate) fn age(&self) -> Duration {
+        Duration::from_nanos(nanos(SystemTime::now()).abs_diff(self.modified))
     }
 }
 
@@ -106,6 +111,13 @@ impl Input {
     /// As they were when it was opened.
     pub(crate) fn facts(&self) -> Facts {
         self.facts
+    }
+
+    /// As they are now. An object never changes.
+    pub(crate) fn current_facts(&self) -> Result<Facts, Failure> {
+        let Medium::File(file) = &self.medium else { return Ok(self.facts) };
+        let metadata = file.metadata().map_err(|error| cannot_read(&self.path, &error))?;
+        Ok(Facts::of_file(&metadata))
     }
 
     pub(crate) fn length(&self) -> u64 {
@@ -167,7 +179,7 @@ impl Input {
         let Medium::File(file) = &self.medium else { return Ok(()) };
         let is_same = self.read_file(file, offset, bytes.len())? == bytes
             && self.read_file(file, 0, self.start.len())? == self.start;
-        let length = file.metadata().map_err(|error| cannot_read(&self.path, &error))?.len();
+        let length = self.current_facts()?.length;
         if length < self.length() {
             return Err(Failure::permanent(format!(
                 "{} was truncated from {} to {length} bytes while it was being read",

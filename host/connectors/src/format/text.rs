@@ -13,7 +13,7 @@ use rillgate_model::{Failure, MAX_RECORD_BYTES};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::decoder::Decoder;
-use super::{Input, KEPT_BYTES};
+use super::{Facts, Input, KEPT_BYTES};
 
 /// Blocks start small, so that a reader that is soon closed again has cost little.
 const FIRST_BLOCK_BYTES: usize = 4 << 10;
@@ -92,6 +92,22 @@ impl Text {
     /// Whether the window holds all that is written so far, and more may come.
     pub(crate) fn awaits_more(&self) -> bool {
         self.input_ended && self.may_grow
+    }
+
+    /// Takes in what has been appended since the input ended. Returns the file's facts, and whether
+    /// there was anything. None if only opening the file again can tell.
+    pub(crate) fn look_again(&mut self) -> Result<Option<(Facts, bool)>, Failure> {
+        // A longer head would change the fingerprints.
+        if !self.awaits_more() || !self.is_seekable() || self.head.len() < FINGERPRINT_BYTES {
+            return Ok(None);
+        }
+        let facts = self.decoder.input.current_facts()?;
+        let end = self.window_offset + self.window.len() as u64;
+        if facts.length > end {
+            self.input_ended = false;
+            self.fill()?;
+        }
+        Ok((facts.length >= end).then_some((facts, facts.length > end)))
     }
 
     /// Begins to count how far the file expands without a record.

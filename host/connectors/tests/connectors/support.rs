@@ -171,7 +171,8 @@ pub(crate) fn try_step(
             }));
         }
         Read::Rejected(reject) => items.push(Item::Reject(number(reject.position), reject.cause)),
-        Read::Pending | Read::Delayed => panic!("these sources never wait"),
+        Read::Pending => std::thread::sleep(std::time::Duration::from_millis(10)),
+        Read::Delayed => panic!("these sources are never delayed"),
         Read::End => return Ok(false),
     }
     Ok(true)

@@ -1,6 +1,7 @@
 //! Reading one split of a file.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rillgate_model::{Failure, Place};
 use serde_json::json;
@@ -34,6 +35,8 @@ pub(super) struct Manner<'a> {
     pub(super) fields: &'a [String],
     /// Whether a record that only the file's end would end is left for later.
     pub(super) may_grow: bool,
+    /// For how long after its last write a file of lines stays open, for lines that are yet to come.
+    pub(super) linger: Duration,
 }
 
 impl FileReader {
@@ -45,7 +48,8 @@ impl FileReader {
         if position.finished {
             return Ok(Self { position, open: None });
         }
-        let manner = Manner { format: files.format_of(&position.file)?, fields, may_grow: false };
+        let format = files.format_of(&position.file)?;
+        let manner = Manner { format, fields, may_grow: false, linger: Duration::ZERO };
         Self::of(files, files.open(&position.file)?, position, manner)
     }
 
@@ -93,7 +97,7 @@ fn open_parquet(files: &Files, input: Input, position: &Position) -> Result<Open
 impl SplitReader for FileReader {
     fn read(&mut self, max_records: usize) -> Result<Read, Failure> {
         let read = match &mut self.open {
-            Some(Open::Text(text)) => text.read(max_records.max(1))?,
+            Some(Open::Text(text)) => text.read(max_records.max(1), &mut self.position)?,
             Some(Open::Parquet(rows, place)) => rows.read(place, max_records.max(1))?,
             Some(Open::Whole(input)) => {
                 let place: Arc<dyn Place> = Arc::new(WholeOf(input.path().to_owned()));

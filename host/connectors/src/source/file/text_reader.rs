@@ -1,6 +1,7 @@
 //! Reading one split of a file of text.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rillgate_model::{Failure, Place};
 
@@ -21,6 +22,7 @@ pub(super) struct TextReader {
     origin: u64,
     /// Whether it goes on within a line whose start was taken for a whole record.
     is_extended: bool,
+    linger: Duration,
 }
 
 enum Parser {
@@ -65,7 +67,9 @@ impl TextReader {
             0 => Arc::new(LinesOf(path)),
             _ => Arc::new(LaterLines::new(files.clone(), position.file.clone(), path, origin)),
         };
-        Ok(Some(Self { text, parser, place, origin, is_extended }))
+        let linger =
+            if matches!(parser, Parser::Lines(_)) { manner.linger } else { Duration::ZERO };
+        Ok(Some(Self { text, parser, place, origin, is_extended, linger }))
     }
 
     pub(super) fn mark(&self) -> Mark {
@@ -73,7 +77,23 @@ impl TextReader {
         Mark::at(&self.text, self.origin, values)
     }
 
-    pub(super) fn read(&mut self, max_records: usize) -> Result<Read, Failure> {
+    /// Notes in `position` how far the file has grown.
+    pub(super) fn read(&mut self, most: usize, position: &mut Position) -> Result<Read, Failure> {
+        loop {
+            let read = self.read_written(most)?;
+            if !matches!(read, Read::End) || self.linger.is_zero() {
+                return Ok(read);
+            }
+            match self.text.look_again()? {
+                Some((facts, true)) => position.note(facts),
+                Some((facts, false)) if facts.age() < self.linger => return Ok(Read::Pending),
+                _ => return Ok(Read::End),
+            }
+            self.is_extended = self.text.is_within_line();
+        }
+    }
+
+    fn read_written(&mut self, max_records: usize) -> Result<Read, Failure> {
         let Self { text, parser, place, is_extended, .. } = self;
         text.expect_record();
         if std::mem::take(is_extended)

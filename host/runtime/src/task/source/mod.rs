@@ -140,7 +140,9 @@ impl<'a> Reader<'a> {
         if let Some(delay) = throttled.or_else(|| self.drift.delay()) {
             return Ok(Step::Wait(delay));
         }
-        let Some(split) = self.splits.next(now) else { return Ok(Step::Wait(self.splits.rest())) };
+        let Some(split) = self.splits.next(now) else {
+            return Ok(Step::Wait(self.splits.rest(now)));
+        };
         let most = self.throttle.as_ref().map_or(most, |throttle| most.min(throttle.portion()));
 
         let read = self.splits.read(split, most, now).map_err(|failure| head.blame(failure))?;

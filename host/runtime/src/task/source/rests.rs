@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 /// How long a split that had nothing to read is left alone.
 pub(super) const REST: Duration = Duration::from_millis(10);
 
+/// The same in its first [`REST`] of silence, when more is likely to follow at once.
+const SHORT_REST: Duration = Duration::from_micros(500);
+
 /// After this much silence a split counts as dormant.
 const DORMANT_AFTER: Duration = Duration::from_secs(1);
 
@@ -15,28 +18,35 @@ const DORMANT_PACE: Duration = Duration::from_micros(100);
 
 #[derive(Default)]
 pub(super) struct Rests {
-    brief: VecDeque<(Instant, usize)>,
-    dormant: VecDeque<(Instant, usize)>,
+    /// The busy, the quiet and the dormant splits, each in the order in which their rests end.
+    queues: [VecDeque<(Instant, usize)>; 3],
 }
 
 impl Rests {
     pub(super) fn is_empty(&self) -> bool {
-        self.brief.is_empty() && self.dormant.is_empty()
+        self.next_due().is_none()
+    }
+
+    pub(super) fn next_due(&self) -> Option<Instant> {
+        self.queues.iter().filter_map(|queue| Some(queue.front()?.0)).min()
     }
 
     pub(super) fn add(&mut self, split: usize, silence: Duration, now: Instant) {
-        if silence < DORMANT_AFTER {
-            return self.brief.push_back((now + REST, split));
+        let [busy, quiet, dormant] = &mut self.queues;
+        if silence < REST {
+            busy.push_back((now + SHORT_REST, split));
+        } else if silence < DORMANT_AFTER {
+            quiet.push_back((now + REST, split));
+        } else {
+            let turn = dormant.back().map_or(now, |&(until, _)| until + DORMANT_PACE);
+            dormant.push_back((turn.max(now + REST), split));
         }
-        let turn = self.dormant.back().map_or(now, |&(until, _)| until + DORMANT_PACE);
-        self.dormant.push_back((turn.max(now + REST), split));
     }
 
     /// A split whose rest is over.
     pub(super) fn pop_due(&mut self, now: Instant) -> Option<usize> {
         let is_due = |(until, _): &mut (Instant, usize)| *until <= now;
-        let due = self.brief.pop_front_if(is_due).or_else(|| self.dormant.pop_front_if(is_due));
-        due.map(|(_, split)| split)
+        self.queues.iter_mut().find_map(|queue| queue.pop_front_if(is_due)).map(|(_, split)| split)
     }
 }
 
@@ -61,13 +71,13 @@ mod tests {
     }
 
     #[test]
-    fn a_lone_dormant_split_is_asked_as_often_as_any() {
-        assert_eq!(asked(&[Duration::ZERO, DORMANT_AFTER]), [200, 200]);
+    fn a_lone_dormant_split_is_asked_as_often_as_a_quiet_one() {
+        assert_eq!(asked(&[Duration::ZERO, REST, DORMANT_AFTER]), [2000, 200, 200]);
     }
 
     #[test]
     fn thousands_of_dormant_splits_take_turns_and_delay_no_other() {
-        let asked = asked(&[vec![DORMANT_AFTER; 5000], vec![Duration::ZERO]].concat());
+        let asked = asked(&[vec![DORMANT_AFTER; 5000], vec![REST]].concat());
         assert!(asked[..5000].iter().all(|times| (3..=4).contains(times)), "{asked:?}");
         assert_eq!(asked[5000], 200);
     }

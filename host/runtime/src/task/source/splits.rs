@@ -193,8 +193,8 @@ impl<'a> Splits<'a> {
     }
 
     /// How long to wait when no split is ready.
-    pub(super) fn rest(&self) -> Duration {
-        if self.resting.is_empty() { LONG_REST } else { REST }
+    pub(super) fn rest(&self, now: Instant) -> Duration {
+        self.resting.next_due().map_or(LONG_REST, |due| due - now)
     }
 
     /// The split to read now, unless all are resting. [`Self::read`] must follow.
@@ -238,7 +238,7 @@ impl<'a> Splits<'a> {
             }
             Read::Delayed => {
                 slot.silent_since = None;
-                self.resting.add(index, Duration::ZERO, now);
+                self.resting.add(index, REST, now);
             }
             Read::End => {
                 self.close(index);

@@ -11,7 +11,7 @@ mod survey;
 mod tracker;
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rillgate_model::Failure;
@@ -24,13 +24,16 @@ use self::reader::FollowReader;
 use self::tracker::Tracker;
 use super::files::Files;
 use super::position::{Mark, Position};
-use crate::format::input::nanos;
 use crate::format::name::is_compressed;
-use crate::format::{Compression, Facts, Format, Input};
+use crate::format::{Compression, Format, Input};
 use crate::{Discovered, Needs, Split, SplitReader};
 
 const LOCAL_INTERVAL: Duration = Duration::from_millis(250);
 const S3_INTERVAL: Duration = Duration::from_secs(5);
+
+/// How long after its last write a reader watches a file itself, which is much quicker than a
+/// survey. The files that follow it by rotation wait meanwhile.
+const LINGER: Duration = Duration::from_millis(250);
 
 /// How long after its last write an incomplete file may still be in the making.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -162,7 +165,9 @@ impl Follower {
         needs: &Needs,
     ) -> Result<Box<dyn SplitReader>, Failure> {
         let (files, fields) = (self.rules.files.clone(), needs.fields.clone());
-        Ok(Box::new(FollowReader::new(files, fields, split.decode()?, self.ended.clone())))
+        // A split that waits for more would let the next one overtake it.
+        let linger = if self.rules.is_ordered { Duration::ZERO } else { LINGER.min(self.interval) };
+        Ok(Box::new(FollowReader::new(files, fields, linger, split.decode()?, self.ended.clone())))
     }
 }
 
@@ -174,10 +179,5 @@ pub(super) fn may_grow(input: &Input) -> bool {
 /// Whether a file that makes sense only when it is whole may still be being written.
 pub(super) fn may_be_unfinished(format: Format, input: &Input) -> bool {
     let is_packed = Compression::of(input).is_some() || is_compressed(input.path());
-    (is_packed || format == Format::Parquet) && age(input.facts()) < PATIENCE
-}
-
-/// The time since a file was last written to. A clock that is far ahead counts as one far behind.
-fn age(facts: Facts) -> Duration {
-    Duration::from_nanos(nanos(SystemTime::now()).abs_diff(facts.modified))
+    (is_packed || format == Format::Parquet) && input.facts().age() < PATIENCE
 }

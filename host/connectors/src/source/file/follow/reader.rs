@@ -1,6 +1,7 @@
 //! Reading a followed file as far as it goes.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rillgate_model::time::NO_TIME;
@@ -17,6 +18,7 @@ use crate::{Read, SplitReader};
 pub(super) struct FollowReader {
     files: Arc<Files>,
     fields: Vec<String>,
+    linger: Duration,
     /// As of the last read that succeeded.
     followed: Followed,
     open: Option<Open>,
@@ -33,10 +35,11 @@ impl FollowReader {
     pub(super) fn new(
         files: Arc<Files>,
         fields: Vec<String>,
+        linger: Duration,
         followed: Followed,
         ended: Arc<Mutex<Vec<Followed>>>,
     ) -> Self {
-        Self { files, fields, followed, open: None, ended }
+        Self { files, fields, linger, followed, open: None, ended }
     }
 
     /// It ends early where the file is not what it was, and the tracker then looks into that.
@@ -53,8 +56,10 @@ impl FollowReader {
             }
         };
         *position = open.reader.current();
-        if !matches!(read, Read::End) {
+        if matches!(read, Read::Records(_) | Read::Rejected(_)) {
             trail.first = trail.first.or(position.mark);
+        }
+        if !matches!(read, Read::End) {
             self.open = Some(open);
         }
         Ok(read)
@@ -71,7 +76,7 @@ impl FollowReader {
             return Ok(None);
         }
         let may_grow = !trail.sealed && may_grow(&input);
-        let manner = Manner { format, fields: &self.fields, may_grow };
+        let manner = Manner { format, fields: &self.fields, may_grow, linger: self.linger };
         match FileReader::of(&self.files, input.clone(), position.clone(), manner) {
             Ok(reader) => Ok(Some(Open { input, format, reader })),
             Err(failure) => self.excuse(failure, format, &input).map(|()| None),

@@ -7,7 +7,7 @@ use rillgate_model::Failure;
 
 use super::entry::Entry;
 use super::survey::{Survey, reopen};
-use super::{Followed, PATIENCE, Rules, age};
+use super::{Followed, PATIENCE, Rules};
 use crate::format::Format;
 use crate::format::name::unpacked;
 use crate::source::file::location::Listed;
@@ -119,7 +119,7 @@ impl Tracker {
                 since.is_some_and(|&since| file.facts.modified > since)
             };
             let is_growing = || {
-                age(file.facts) < WHOLE_AFTER
+                file.facts.age() < WHOLE_AFTER
                     && rules.files.format_of(&file.name) == Ok(Format::Bytes)
             };
             (is_listed || was_missed()) && claimed.insert(file.facts.identity) && !is_growing()
@@ -148,7 +148,7 @@ impl Tracker {
             let others = names.into_iter().flatten().filter(|&name| name != file.name);
             for other in others.filter(is_read).filter_map(|name| survey.named(name)) {
                 if may_be_copy(rules, file, other)? {
-                    let is_old = age(file.facts) >= PATIENCE && file.facts.length > 0;
+                    let is_old = file.facts.age() >= PATIENCE && file.facts.length > 0;
                     if is_old && self.reported_copies.insert(file.facts.identity) {
                         let path = rules.files.location.path_of(&file.name);
                         warn(format_args!(
@@ -200,6 +200,6 @@ fn may_be_copy(rules: &Rules, file: &Listed, other: &Listed) -> Result<bool, Fai
         (Ok(copy), Ok(original)) => Ok(original.starts_with(&copy)),
         (Err(failure), _) | (_, Err(failure)) if failure.is_outage() => Err(failure),
         // In time, a reader gets to say what is wrong.
-        _ => Ok(age(file.facts).min(age(other.facts)) < PATIENCE),
+        _ => Ok(file.facts.age().min(other.facts.age()) < PATIENCE),
     }
 }

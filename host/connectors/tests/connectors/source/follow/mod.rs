@@ -1,6 +1,7 @@
 //! `follow = true`, with the tests in the place of the runtime.
 
 mod growth;
+mod lingering;
 mod rotation;
 mod simulation;
 
