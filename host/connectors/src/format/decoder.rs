@@ -13,7 +13,7 @@ use super::input::{Input, cannot_read};
 use super::{name, unsupported};
 
 /// How much of a text's start tells what it is.
-const SIGNATURE_BYTES: usize = 8;
+pub(super) const SIGNATURE_BYTES: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Compression {

@@ -12,7 +12,7 @@ use memchr::memchr_iter;
 use rillgate_model::{Failure, MAX_RECORD_BYTES};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::decoder::Decoder;
+use super::decoder::{Decoder, SIGNATURE_BYTES};
 use super::{Facts, Input, KEPT_BYTES};
 
 /// Blocks start small, so that a reader that is soon closed again has cost little.
@@ -79,7 +79,6 @@ impl Text {
             line: 1,
         };
         text.fill()?;
-        text.head = text.window.iter().take(FINGERPRINT_BYTES).copied().collect();
         text.cursor = text.decoder.mark_length.min(text.window.len());
         Ok(text)
     }
@@ -97,8 +96,8 @@ impl Text {
     /// Takes in what has been appended since the input ended. Returns the file's facts, and whether
     /// there was anything. None if only opening the file again can tell.
     pub(crate) fn look_again(&mut self) -> Result<Option<(Facts, bool)>, Failure> {
-        // A longer head would change the fingerprints.
-        if !self.awaits_more() || !self.is_seekable() || self.head.len() < FINGERPRINT_BYTES {
+        // A very short file may yet turn out to be in another encoding.
+        if !self.awaits_more() || !self.is_seekable() || self.head.len() < SIGNATURE_BYTES {
             return Ok(None);
         }
         let facts = self.decoder.input.current_facts()?;
@@ -312,6 +311,9 @@ impl Text {
         self.window = window.into();
         self.window_offset += dropped as u64;
         self.cursor -= dropped;
+        if self.window_offset == 0 && self.head.len() < self.window.len().min(FINGERPRINT_BYTES) {
+            self.head = self.window.iter().take(FINGERPRINT_BYTES).copied().collect();
+        }
         self.block_bytes = BLOCK_BYTES.min(self.block_bytes * 4);
         Ok(true)
     }

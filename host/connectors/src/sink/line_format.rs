@@ -1,8 +1,9 @@
 //! Records as lines of output: always exactly one line each.
 
 use memchr::memchr2;
+use rillgate_model::fields::{self, Extractor};
 use rillgate_model::settings::{JobError, Table};
-use rillgate_model::{Records, Reject, fields};
+use rillgate_model::{Records, Reject};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,8 +29,12 @@ impl LineFormat {
 
     /// Appends a line for each record, and returns the records that have none.
     pub(super) fn write(self, records: &Records, out: &mut Vec<u8>) -> Vec<Reject> {
+        // Checking a batch is quicker than checking each of its records.
+        let are_valid = self == Self::Plain || Extractor::default().extract(records).1.is_empty();
         let write = |(row, value)| {
-            self.write_one(value, out).err().map(|cause| Reject::row(records, row, cause))
+            let written =
+                if are_valid { self.write_valid(value, out) } else { self.write_one(value, out) };
+            written.err().map(|cause| Reject::row(records, row, cause))
         };
         records.values().enumerate().filter_map(write).collect()
     }
@@ -41,6 +46,11 @@ impl LineFormat {
                 format!("{cause}; to write plain text, set the sink's `format` to \"lines\"")
             })?;
         }
+        self.write_valid(value, out)
+    }
+
+    #[inline]
+    fn write_valid(self, value: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
         match (memchr2(b'\n', b'\r', value), self) {
             (None, _) => out.extend_from_slice(value),
             // In valid JSON, a line break can only stand between tokens.

@@ -171,7 +171,7 @@ pub(crate) fn try_step(
             }));
         }
         Read::Rejected(reject) => items.push(Item::Reject(number(reject.position), reject.cause)),
-        Read::Pending => std::thread::sleep(std::time::Duration::from_millis(10)),
+        Read::Pending => std::thread::sleep(std::time::Duration::from_millis(1)),
         Read::Delayed => panic!("these sources are never delayed"),
         Read::End => return Ok(false),
     }

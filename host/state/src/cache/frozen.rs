@@ -1,10 +1,13 @@
 //! The records of a generation, as the background sees them.
 
+use std::hint::black_box;
 use std::sync::Arc;
 
 use super::log::Address;
-use super::record::{Record, records};
+use super::record::{Record, records, touch};
 use crate::row::Prefix;
+
+const READ_AHEAD: usize = 64;
 
 /// Segments that no longer change. At most one record of a row is dirty in them.
 pub(crate) struct Frozen {
@@ -44,7 +47,16 @@ impl Frozen {
             let in_full = || self.record(a).row().bytes.cmp(self.record(b).row().bytes);
             (a.prefix, a.start).cmp(&(b.prefix, b.start)).then_with(in_full)
         });
-        keys.into_iter().map(|key| self.record(&key))
+        (0..keys.len()).map(move |index| {
+            // In this order the records lie anywhere, and a run of loads waits for them at once.
+            if index % READ_AHEAD == 0 {
+                let ahead = keys[index..].iter().take(READ_AHEAD);
+                black_box(ahead.fold(0, |all, key| {
+                    all ^ touch(&self.segments[key.address.segment()], key.address.offset())
+                }));
+            }
+            self.record(&keys[index])
+        })
     }
 
     fn record(&self, key: &SortKey) -> Record<'_> {

@@ -101,11 +101,9 @@ impl Log {
         Record::at(self.segments[address.segment()].bytes(), address.offset())
     }
 
-    /// Reads the cache lines that a small record lies in.
     #[inline]
     pub(super) fn touch(&self, address: Address) -> u8 {
-        let bytes = &self.segments[address.segment()].bytes()[address.offset()..];
-        bytes[0] ^ bytes[(bytes.len() - 1).min(63)]
+        record::touch(self.segments[address.segment()].bytes(), address.offset())
     }
 
     #[inline]

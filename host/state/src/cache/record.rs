@@ -97,6 +97,13 @@ pub(super) fn records(segment: &[u8]) -> impl Iterator<Item = (usize, Record<'_>
     })
 }
 
+/// Reads the cache lines that a small record lies in.
+#[inline]
+pub(super) fn touch(segment: &[u8], offset: usize) -> u8 {
+    let bytes = &segment[offset..];
+    bytes[0] ^ bytes[(bytes.len() - 1).min(63)]
+}
+
 /// The size of a record whose value may have `room` bytes.
 #[inline]
 pub(super) fn size_for(row: Row, room: usize) -> usize {

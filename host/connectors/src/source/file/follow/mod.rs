@@ -33,7 +33,7 @@ const S3_INTERVAL: Duration = Duration::from_secs(5);
 
 /// How long after its last write a reader watches a file itself, which is much quicker than a
 /// survey. The files that follow it by rotation wait meanwhile.
-const LINGER: Duration = Duration::from_millis(250);
+const LINGER: Duration = Duration::from_millis(500);
 
 /// How long after its last write an incomplete file may still be in the making.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -166,7 +166,7 @@ impl Follower {
     ) -> Result<Box<dyn SplitReader>, Failure> {
         let (files, fields) = (self.rules.files.clone(), needs.fields.clone());
         // A split that waits for more would let the next one overtake it.
-        let linger = if self.rules.is_ordered { Duration::ZERO } else { LINGER.min(self.interval) };
+        let linger = if self.rules.is_ordered { Duration::ZERO } else { LINGER.min(self.interval.saturating_mul(2)) };
         Ok(Box::new(FollowReader::new(files, fields, linger, split.decode()?, self.ended.clone())))
     }
 }

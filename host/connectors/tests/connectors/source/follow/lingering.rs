@@ -4,12 +4,12 @@ use rillgate_connectors::{Read, SplitReader};
 
 use super::*;
 
-const LINES: u64 = 400;
+const LINES: u64 = 4;
 
-/// A reader that has caught up with a file of more than a few lines.
+/// A reader that has caught up with its file.
 fn caught_up(project: &Project) -> (Job, Box<dyn SplitReader>) {
     project.write("a.jsonl", "[0]\n".repeat(LINES as usize));
-    let mut job = Job::start(project, "path = 'a.jsonl'");
+    let mut job = Job::polling(project, "250ms", "path = 'a.jsonl'");
     let mut reader = job.source.open(&job.splits[0].0, &needs(&[])).unwrap();
     while job.items.len() < LINES as usize {
         assert!(try_step(&mut *reader, 100, &mut job.items).unwrap());

@@ -26,7 +26,13 @@ struct Job {
 
 impl Job {
     fn start(project: &Project, settings: &str) -> Self {
-        let source = project.source(&format!("follow = true\n{settings}"));
+        // So short that readers hardly linger.
+        Self::polling(project, "1ms", settings)
+    }
+
+    fn polling(project: &Project, interval: &str, settings: &str) -> Self {
+        let source =
+            project.source(&format!("follow = true\npoll_interval = '{interval}'\n{settings}"));
         source.check(&needs(&[])).unwrap();
         let mut job = Self { source, splits: Vec::new(), items: Vec::new() };
         job.restore(Vec::new());
