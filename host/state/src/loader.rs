@@ -1,5 +1,7 @@
 //! Writes sorted rows into RocksDB as whole files, which is many times cheaper than its memtable.
 
+use std::fs::File;
+use std::io;
 use std::path::PathBuf;
 
 use rillgate_model::Failure;
@@ -32,12 +34,15 @@ impl<'a> Loader<'a> {
     /// Ingests what was added. The order of rows may begin anew afterwards.
     pub(crate) fn finish(&mut self) -> Result<(), Failure> {
         let Some(mut file) = self.file.take() else { return Ok(()) };
+        let failed = |error| self.database.failure("write", &error);
+        file.finish().map_err(failed)?;
+        // RocksDB drops the file from the page cache, so each lookup would wait for the disk.
+        File::open(self.path()).and_then(|mut file| io::copy(&mut file, &mut io::sink())).ok();
         let mut options = IngestExternalFileOptions::default();
         options.set_move_files(true);
         let family = self.database.family(self.family);
-        let ingest =
-            |()| self.database.db.ingest_external_file_cf_opts(family, &options, vec![self.path()]);
-        file.finish().and_then(ingest).map_err(|error| self.database.failure("write", &error))
+        let files = vec![self.path()];
+        self.database.db.ingest_external_file_cf_opts(family, &options, files).map_err(failed)
     }
 
     fn write(&mut self, key: &[u8], value: Option<&[u8]>) -> Result<u64, rocksdb::Error> {

@@ -166,7 +166,11 @@ impl Follower {
     ) -> Result<Box<dyn SplitReader>, Failure> {
         let (files, fields) = (self.rules.files.clone(), needs.fields.clone());
         // A split that waits for more would let the next one overtake it.
-        let linger = if self.rules.is_ordered { Duration::ZERO } else { LINGER.min(self.interval.saturating_mul(2)) };
+        let linger = if self.rules.is_ordered {
+            Duration::ZERO
+        } else {
+            LINGER.min(self.interval.saturating_mul(2))
+        };
         Ok(Box::new(FollowReader::new(files, fields, linger, split.decode()?, self.ended.clone())))
     }
 }
