@@ -74,7 +74,8 @@ QUERIES = {
     # Two bids exactly one gap apart share a session.
     "q11": Query("""
         WITH marked AS (
-            SELECT bidder, date_time, coalesce(date_time - lag(date_time) OVER w > 10000, true) AS opens
+            SELECT bidder, date_time,
+                coalesce(date_time - lag(date_time) OVER w > 10000, true) AS opens
             FROM bid WINDOW w AS (PARTITION BY bidder ORDER BY date_time)
         ), numbered AS (
             SELECT *, sum(opens::INT) OVER (PARTITION BY bidder ORDER BY date_time) AS session
