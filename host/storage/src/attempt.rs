@@ -1,6 +1,5 @@
 //! One run of a job, from a start or a restart to the next: it takes the checkpoints.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,10 +7,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::address::Address;
-use crate::error::{Result, StorageError};
+use crate::error::Result;
 use crate::file::{Measured, StoredFile};
 use crate::layout::{self, Origin};
 use crate::location::Shared;
+use crate::place::Place;
 use crate::snapshot::{Metadata, Snapshot, SnapshotKind};
 use crate::{collect, savepoint};
 
@@ -78,14 +78,19 @@ impl Attempt {
     /// Copies a local file into a pending checkpoint, durably. `name` is any text, need not be
     /// unique, and only helps people to tell the stored files apart.
     pub fn upload(&self, checkpoint: u64, name: &str, local: &Path) -> Result<StoredFile> {
-        let shown = local.display().to_string();
-        let file = File::open(local).map_err(|error| StorageError::io("read", &shown, error))?;
-        self.store(checkpoint, name, Measured::new(file, shown))
+        self.store(checkpoint, name, Measured::open(local)?, Place::put)
+    }
+
+    /// [`Attempt::upload`] for a file that will never change, so that a hard link may do for a copy.
+    pub fn share(&self, checkpoint: u64, name: &str, local: &Path) -> Result<StoredFile> {
+        let write =
+            |place: &Place, path: &str, source: &mut dyn Read| place.link_or_put(path, local, source);
+        self.store(checkpoint, name, Measured::open(local)?, write)
     }
 
     /// [`Attempt::upload`], from memory.
     pub fn write(&self, checkpoint: u64, name: &str, bytes: &[u8]) -> Result<StoredFile> {
-        self.store(checkpoint, name, Measured::new(bytes, name.into()))
+        self.store(checkpoint, name, Measured::new(bytes, name.into()), Place::put)
     }
 
     /// Makes a pending checkpoint the latest, durably. `files` may hold those that it stored and
@@ -140,10 +145,16 @@ impl Attempt {
         Pin { shared: self.shared.clone(), id }
     }
 
-    fn store(&self, id: u64, name: &str, mut source: Measured<impl Read>) -> Result<StoredFile> {
+    fn store(
+        &self,
+        id: u64,
+        name: &str,
+        mut source: Measured<impl Read>,
+        write: impl FnOnce(&Place, &str, &mut dyn Read) -> Result<()>,
+    ) -> Result<StoredFile> {
         let index = self.shared.progress.lock().pending(self.number, id)?.next_file_index();
         let path = Origin { attempt: self.number, checkpoint: id }.data_file(index, name);
-        let written = self.shared.place.put(&path, &mut source);
+        let written = write(&self.shared.place, &path, &mut source);
 
         let file = source.stored_at(path);
         let mut progress = self.shared.progress.lock();

@@ -1,6 +1,8 @@
 //! A snapshot's data files, which are measured as they stream in and checked as they stream out.
 
+use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
@@ -51,6 +53,14 @@ pub(crate) struct Measured<R> {
     bytes: u64,
     hash: Xxh3Default,
     expected: Option<StoredFile>,
+}
+
+impl Measured<File> {
+    pub(crate) fn open(local: &Path) -> Result<Self> {
+        let shown = local.display().to_string();
+        let file = File::open(local).map_err(|error| StorageError::io("read", &shown, error))?;
+        Ok(Measured::new(file, shown))
+    }
 }
 
 impl<R> Measured<R> {

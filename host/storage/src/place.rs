@@ -1,13 +1,14 @@
 //! A store at an address, with errors that name files as users know them.
 
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::address::Address;
 use crate::envelope;
 use crate::error::{Cause, Result, StorageError};
 use crate::layout::{self, DATA, Origin};
-use crate::store::{FolderStore, Listed, MemoryStore, S3Settings, S3Store, Store};
+use crate::store::{FolderStore, Listed, MemoryStore, S3Settings, S3Store, Store, copy};
 
 /// A checkpoint location or a savepoint's folder.
 #[derive(Clone, Debug)]
@@ -68,6 +69,16 @@ impl Place {
         self.store.put(path, source).map_err(|e| StorageError::io("write", self.show(path), e))
     }
 
+    /// [`Place::put`] for a local file that will not change, which a folder on the same file system
+    /// need not copy. `source` reads that file, and is read to its end in either case.
+    pub(crate) fn link_or_put(&self, path: &str, local: &Path, source: &mut dyn Read) -> Result<()> {
+        let stored = self.store.link(path, local).and_then(|linked| match linked {
+            true => copy(source, &mut io::sink()),
+            false => self.store.put(path, source),
+        });
+        stored.map_err(|error| StorageError::io("write", self.show(path), error))
+    }
+
     /// Creates a file, or returns what it already holds if that is not `bytes`.
     pub(crate) fn create(&self, path: &str, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
         let failed = |error| StorageError::io("write", self.show(path), error);
@@ -78,7 +89,7 @@ impl Place {
                 // A request that was retried can meet its own first try.
                 Ok(found) => Ok((found != bytes).then_some(found)),
                 Err(error) if error.is_missing() => {
-                    Err(failed(std::io::Error::other("it met another request for that name")))
+                    Err(failed(io::Error::other("it met another request for that name")))
                 }
                 Err(error) => Err(error),
             },

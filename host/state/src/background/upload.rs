@@ -153,7 +153,7 @@ impl Upload {
                 Some(file) => file.clone(),
                 None => {
                     let label = format!("{}-{name}", request.name);
-                    let file = request.attempt.upload(request.checkpoint, &label, &dir.join(&name));
+                    let file = request.attempt.share(request.checkpoint, &label, &dir.join(&name));
                     file.inspect(|file| saved.uploaded_bytes += file.bytes)
                         .map_err(storage_failure)?
                 }

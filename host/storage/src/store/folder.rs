@@ -30,6 +30,17 @@ impl Store for FolderStore {
         sync_parent(&path)
     }
 
+    fn link(&self, path: &str, local: &Path) -> io::Result<bool> {
+        let path = self.root.join(path);
+        path.parent().map_or(Ok(()), create_folder)?;
+        // The usual cause is another file system. Any other will show again in the copy.
+        if fs::hard_link(local, &path).is_err() {
+            return Ok(false);
+        }
+        File::open(&path)?.sync_all()?;
+        sync_parent(&path).map(|()| true)
+    }
+
     fn create(&self, path: &str, mut bytes: &[u8]) -> io::Result<()> {
         let unfinished = self.root.join(format!("{path}{UNFINISHED}"));
         let path = self.root.join(path);

@@ -7,6 +7,7 @@ mod s3;
 
 use std::fmt::Debug;
 use std::io::{self, BufReader, Read, Write};
+use std::path::Path;
 
 pub use bucket::{Bucket, Object};
 pub(crate) use folder::{FolderStore, create_folder};
@@ -29,6 +30,11 @@ pub(crate) trait Store: Debug + Send + Sync {
 
     /// Writes a file durably, reading `source` to its end. A failure may leave a part of the file.
     fn put(&self, path: &str, source: &mut dyn Read) -> io::Result<()>;
+
+    /// Makes `path` a second name of a local file, durably. Returns `false` where that cannot be.
+    fn link(&self, _path: &str, _local: &Path) -> io::Result<bool> {
+        Ok(false)
+    }
 
     /// Writes a file durably and atomically, or fails with `AlreadyExists`.
     fn create(&self, path: &str, bytes: &[u8]) -> io::Result<()>;
