@@ -84,6 +84,22 @@ fn copies_share_no_storage_with_their_source() {
 }
 
 #[test]
+fn a_shared_file_is_linked_where_it_can_be_and_outlives_its_first_name() {
+    for (site, names) in [(Site::folder(), 2), (Site::memory(), 1)] {
+        let (attempt, local) = (site.resume(), site.scratch.path().join("local"));
+        fs::write(&local, "state").unwrap();
+        let id = attempt.next_id().unwrap();
+        let file = attempt.share(id, "state", &local).unwrap();
+        assert_eq!(fs::metadata(&local).unwrap().nlink(), names);
+
+        fs::remove_file(&local).unwrap();
+        let snapshot = attempt.complete(id, vec![file.clone()], json!(null)).unwrap();
+        snapshot.download(&file, &local).unwrap();
+        assert_eq!((file.bytes, fs::read(&local).unwrap()), (5, b"state".to_vec()));
+    }
+}
+
+#[test]
 fn a_full_disk_waits_for_a_person_and_collection_makes_room() {
     let (site, full) = (Site::folder(), Arc::new(AtomicBool::new(false)));
     let is_full = full.clone();
