@@ -1,14 +1,17 @@
 //! RocksDB, set up to be written only by ingesting sorted files.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use parking_lot::Mutex;
 use rillgate_model::Failure;
 use rocksdb::{
-    BlockBasedIndexType, BlockBasedOptions, ColumnFamily, ColumnFamilyDescriptor, DB,
-    DBCompressionType, DBRawIterator, ErrorKind, IterateBounds, LogLevel, Options, ReadOptions,
+    ColumnFamily, ColumnFamilyDescriptor, DB, DBCompressionType, DBRawIterator, ErrorKind,
+    IterateBounds, LogLevel, Options, ReadOptions,
 };
 
 use crate::expiry::ExpiryFilter;
+use crate::indexes::Indexes;
 use crate::memory::Memory;
 use crate::row::Space;
 
@@ -58,9 +61,12 @@ pub(crate) struct Totals {
 
 pub(crate) struct Database {
     pub(crate) db: DB,
-    /// Those of the files that are written for ingestion.
-    pub(crate) options: Options,
     pub(crate) filter: ExpiryFilter,
+    /// The options of state that have been changed since the opening. Those of timers never are.
+    changed: Mutex<BTreeMap<&'static str, &'static str>>,
+    room_for_indexes: usize,
+    with_whole_indexes: Options,
+    with_paged_indexes: Options,
 }
 
 impl Database {
@@ -83,16 +89,57 @@ impl Database {
         open: impl FnOnce(&Options, [ColumnFamilyDescriptor; 2]) -> Result<DB, rocksdb::Error>,
     ) -> Result<Self, Failure> {
         let failed = |error| failure("open", dir, &error);
-        let options = options(memory).map_err(failed)?;
+        let with_whole_indexes = options(memory, Indexes::Whole).map_err(failed)?;
+        let with_paged_indexes = options(memory, Indexes::Paged).map_err(failed)?;
         let filter = ExpiryFilter::default();
         let families = Family::ALL.map(|family| {
-            let mut options = options.clone();
+            // A compaction may begin before the size of the state is known.
+            let mut options = with_paged_indexes.clone();
             if family == Family::State {
                 options.set_compaction_filter_factory(filter.clone());
             }
             ColumnFamilyDescriptor::new(family.name(), options)
         });
-        Ok(Self { db: open(&options, families).map_err(failed)?, options, filter })
+        Ok(Self {
+            db: open(&with_paged_indexes, families).map_err(failed)?,
+            filter,
+            changed: Mutex::default(),
+            room_for_indexes: memory.room_for_indexes,
+            with_whole_indexes,
+            with_paged_indexes,
+        })
+    }
+
+    /// The options of the next file to ingest. Compactions use the same layout from now on.
+    pub(crate) fn prepare_file(&self, family: Family) -> Result<&Options, rocksdb::Error> {
+        // Timers are mostly scanned, which needs no filter.
+        if family == Family::Timers {
+            return Ok(&self.with_paged_indexes);
+        }
+        let state = self.family(family);
+        let properties = self.db.property_value_cf(state, "rocksdb.aggregated-table-properties")?;
+        let fitting = Indexes::fitting(&properties.unwrap_or_default(), self.room_for_indexes);
+        self.change(fitting.option())?;
+        Ok(match fitting {
+            Indexes::Whole => &self.with_whole_indexes,
+            Indexes::Paged => &self.with_paged_indexes,
+        })
+    }
+
+    /// Says whether compactions of state are to compress. Ingested files always try.
+    pub(crate) fn set_compressible(&self, is_compressible: bool) -> Result<(), rocksdb::Error> {
+        let compression = if is_compressible { "kLZ4Compression" } else { "kNoCompression" };
+        self.change(("compression", compression))
+    }
+
+    /// RocksDB writes a file at each change, so it is told only of real ones.
+    fn change(&self, (name, value): (&'static str, &'static str)) -> Result<(), rocksdb::Error> {
+        let mut changed = self.changed.lock();
+        if changed.get(name) != Some(&value) {
+            self.db.set_options_cf(self.family(Family::State), &[(name, value)])?;
+            changed.insert(name, value);
+        }
+        Ok(())
     }
 
     pub(crate) fn family(&self, family: Family) -> &ColumnFamily {
@@ -148,18 +195,9 @@ impl Scan<'_> {
     }
 }
 
-fn options(memory: &Memory) -> Result<Options, rocksdb::Error> {
-    let mut table = BlockBasedOptions::default();
-    table.set_block_cache(&memory.blocks);
-    table.set_bloom_filter(10.0, false);
-    table.set_cache_index_and_filter_blocks(true);
-    // In small parts, the indexes and filters of large files do not push each other out.
-    table.set_index_type(BlockBasedIndexType::TwoLevelIndexSearch);
-    table.set_partition_filters(true);
-    table.set_pin_top_level_index_and_filter(true);
-
+fn options(memory: &Memory, indexes: Indexes) -> Result<Options, rocksdb::Error> {
     let mut options = Options::default().get_options_from_string(TUNING)?;
-    options.set_block_based_table_factory(&table);
+    options.set_block_based_table_factory(&indexes.table_options(&memory.blocks));
     options.set_compression_type(DBCompressionType::Lz4);
     options.create_if_missing(true);
     options.create_missing_column_families(true);

@@ -13,6 +13,7 @@ mod database;
 mod expiry;
 mod folder;
 mod handle;
+mod indexes;
 mod kinds;
 mod loader;
 mod memory;

@@ -83,8 +83,9 @@ impl Attempt {
 
     /// [`Attempt::upload`] for a file that will never change, so that a hard link may do for a copy.
     pub fn share(&self, checkpoint: u64, name: &str, local: &Path) -> Result<StoredFile> {
-        let write =
-            |place: &Place, path: &str, source: &mut dyn Read| place.link_or_put(path, local, source);
+        let write = |place: &Place, path: &str, source: &mut dyn Read| {
+            place.link_or_put(path, local, source)
+        };
         self.store(checkpoint, name, Measured::open(local)?, write)
     }
 

@@ -71,7 +71,12 @@ impl Place {
 
     /// [`Place::put`] for a local file that will not change, which a folder on the same file system
     /// need not copy. `source` reads that file, and is read to its end in either case.
-    pub(crate) fn link_or_put(&self, path: &str, local: &Path, source: &mut dyn Read) -> Result<()> {
+    pub(crate) fn link_or_put(
+        &self,
+        path: &str,
+        local: &Path,
+        source: &mut dyn Read,
+    ) -> Result<()> {
         let stored = self.store.link(path, local).and_then(|linked| match linked {
             true => copy(source, &mut io::sink()),
             false => self.store.put(path, source),

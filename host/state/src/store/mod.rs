@@ -12,6 +12,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use rillgate_model::Failure;
+use rocksdb::ReadOptions;
 
 pub(crate) use members::MemberNames;
 
@@ -24,6 +25,10 @@ use budget::Pending;
 
 /// The rows of a window fit the processor's first cache.
 const MAX_WINDOW: usize = 256;
+
+/// One request in this many leaves its blocks in the block cache. Its rows are cached here anyway,
+/// so most blocks are not wanted again, and those that are get in soon enough.
+const CACHE_BLOCKS_EVERY: u64 = 16;
 
 pub(crate) struct Store {
     pub(crate) catalog: Catalog,
@@ -40,6 +45,7 @@ pub(crate) struct Store {
     pending: VecDeque<Pending>,
     pending_bytes: usize,
     tidied_at: u64,
+    requests: u64,
 }
 
 impl Store {
@@ -61,6 +67,7 @@ impl Store {
             pending: VecDeque::new(),
             pending_bytes: 0,
             tidied_at: 0,
+            requests: 0,
         }
     }
 
@@ -90,14 +97,14 @@ impl Store {
     }
 
     /// The row need not be loaded.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put(&mut self, row: Row, value: Stamped) {
         self.largest_value = self.largest_value.max(value.bytes.len());
         self.cache.write(row, Some(value));
     }
 
     /// The row need not be loaded.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn delete(&mut self, row: Row) {
         self.cache.write(row, None);
     }
@@ -106,7 +113,10 @@ impl Store {
         let Some(first) = rows.first() else { return Ok(()) };
         let family = self.database.family(Family::of(first.prefix.space()));
         let keys: Vec<Vec<u8>> = rows.iter().map(|row| row.stored()).collect();
-        let values = self.database.db.batched_multi_get_cf(family, &keys, false);
+        let mut options = ReadOptions::default();
+        options.fill_cache(self.requests.is_multiple_of(CACHE_BLOCKS_EVERY));
+        self.requests += 1;
+        let values = self.database.db.batched_multi_get_cf_opt(family, &keys, false, &options);
         for (&row, value) in rows.iter().zip(values) {
             let value = value.map_err(|error| self.database.failure("read", &error))?;
             self.cache.fill(row, value.as_deref().map(Stamped::from_stored));
