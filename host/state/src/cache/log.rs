@@ -42,7 +42,7 @@ pub(crate) enum Phase {
 
 #[derive(Default)]
 pub(super) struct Segment {
-    /// Holds the records while the segment is open, and `shared` does so afterwards.
+    /// Holds the records, except while the segment is frozen and `shared` does.
     owned: Vec<u8>,
     shared: Option<Arc<Vec<u8>>>,
     capacity: usize,
@@ -116,7 +116,7 @@ impl Log {
     }
 
     /// Adds a record whose value may grow by `slack` bytes in place.
-    #[inline]
+    #[inline(always)]
     pub(super) fn append(
         &mut self,
         row: Row,
@@ -195,6 +195,17 @@ impl Log {
         self.tail = None;
         self.open_bytes = 0;
         frozen
+    }
+
+    /// Takes back the segments up to this generation, which the background has let go of.
+    #[cold]
+    pub(super) fn thaw(&mut self, ingested: u64) {
+        self.ingested = ingested;
+        for segment in self.segments.iter_mut().filter(|segment| segment.generation <= ingested) {
+            if let Some(shared) = segment.shared.take() {
+                segment.owned = Arc::unwrap_or_clone(shared);
+            }
+        }
     }
 
     /// The segments whose changes RocksDB may still lack.

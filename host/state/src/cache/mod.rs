@@ -81,7 +81,9 @@ impl Cache {
     }
 
     /// Sets a row's value, or deletes it.
-    #[inline]
+    ///
+    /// A call would pass the row through memory, and reading it back waits for all earlier writes.
+    #[inline(always)]
     pub(crate) fn write(&mut self, row: Row, value: Option<Stamped>) {
         let Some((position, address)) = self.find(row) else {
             let flags = flags_for(value, self.gaps.contain(row));
@@ -118,8 +120,11 @@ impl Cache {
     }
 
     /// Notes that RocksDB has the generations up to this one.
+    #[inline]
     pub(crate) fn set_ingested(&mut self, generation: u64) {
-        self.log.ingested = generation;
+        if generation != self.log.ingested {
+            self.log.thaw(generation);
+        }
     }
 
     /// The rows under `prefix` that RocksDB may lack, in no order. Some may be deleted by now.
@@ -172,9 +177,10 @@ impl Cache {
         let ingested = self.log.phase(number) == Phase::Ingested;
         let segment = self.log.remove(number);
         let bytes = if segment.is_dead() { &[] } else { segment.bytes() };
-        self.guess(records(bytes).map(|(_, record)| record.row()));
+        let candidates: Vec<_> = records(bytes).filter(|(_, each)| !each.is_retired()).collect();
+        self.guess(candidates.iter().map(|(_, record)| record.row()));
 
-        for (offset, record) in records(bytes) {
+        for (offset, record) in candidates {
             let (row, here) = (record.row(), Address::new(number, offset));
             let Some((position, _)) = self.index.find(row.hash, |address| address == here) else {
                 continue;

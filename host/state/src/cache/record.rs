@@ -20,6 +20,8 @@ pub(super) const DIRTY: u8 = 1;
 pub(super) const SHADOWS: u8 = 2;
 /// The row has no value.
 const ABSENT: u8 = 4;
+/// The index no longer points here. A record that was replaced while frozen lacks this mark.
+const RETIRED: u8 = 8;
 
 /// A view of the record at the start of some bytes.
 #[derive(Clone, Copy)]
@@ -54,7 +56,7 @@ impl<'a> Record<'a> {
     /// Its [`DIRTY`] and [`SHADOWS`].
     #[inline]
     pub(super) fn flags(self) -> u8 {
-        self.header[FLAGS] & !ABSENT
+        self.header[FLAGS] & (DIRTY | SHADOWS)
     }
 
     #[inline]
@@ -65,6 +67,11 @@ impl<'a> Record<'a> {
     #[inline]
     pub(super) fn is_absent(self) -> bool {
         self.header[FLAGS] & ABSENT != 0
+    }
+
+    #[inline]
+    pub(super) fn is_retired(self) -> bool {
+        self.header[FLAGS] & RETIRED != 0
     }
 
     #[inline]
@@ -111,7 +118,7 @@ pub(super) fn size_for(row: Row, room: usize) -> usize {
 }
 
 /// Fills a new record, which is all of `record`, except for what [`set_value`] writes.
-#[inline]
+#[inline(always)]
 pub(super) fn set_row(record: &mut [u8], row: Row) {
     set_number(record, HASH, row.hash);
     set_number(record, PREFIX, row.prefix.0);
@@ -121,7 +128,7 @@ pub(super) fn set_row(record: &mut [u8], row: Row) {
 }
 
 /// Replaces the value of the record of `row`, which has room for it.
-#[inline]
+#[inline(always)]
 pub(super) fn set_value(record: &mut [u8], row: Row, value: Option<Stamped>, flags: u8) {
     record[FLAGS] = if value.is_some() { flags } else { flags | ABSENT };
     if let Some(Stamped { written, bytes }) = value {
@@ -131,10 +138,10 @@ pub(super) fn set_value(record: &mut [u8], row: Row, value: Option<Stamped>, fla
     }
 }
 
-/// Keeps a record that was replaced out of its generation.
+/// Marks a record that was replaced, and keeps it out of its generation.
 #[inline]
 pub(super) fn retire(record: &mut [u8]) {
-    record[FLAGS] &= !DIRTY;
+    record[FLAGS] = record[FLAGS] & !DIRTY | RETIRED;
 }
 
 #[inline]
