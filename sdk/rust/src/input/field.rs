@@ -32,7 +32,7 @@ pub enum Field<'a> {
 
 impl<'a> Field<'a> {
     /// The declared field at `index` of the row at hand.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(cx: &'a Context, index: usize) -> Result<Self, Utf8Error> {
         let fields = &cx.call.fields;
         let position = cx.row() * cx.call.field_count + index;

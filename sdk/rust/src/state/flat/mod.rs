@@ -4,6 +4,7 @@
 //! `serde_json`'s generality is dear. This reads and writes the same bytes, so it is no part of the
 //! stored format. It gives up at anything else, which is then left to `serde_json`.
 
+mod digits;
 mod read;
 mod write;
 

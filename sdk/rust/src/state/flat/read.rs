@@ -5,18 +5,25 @@ use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, MapAccess, Visi
 use serde::forward_to_deserialize_any;
 
 use super::NotFlat;
+use super::digits::{self, ONES};
 
 /// How deep structs may nest, so that a recursive type cannot exhaust the stack here.
 const MAX_DEPTH: u8 = 4;
 
 #[inline]
 pub(in crate::state) fn read<T: DeserializeOwned>(json: &[u8]) -> Option<T> {
-    let mut reader = Reader { rest: json, depth: 0 };
+    let ending = match json.last_chunk() {
+        Some(&ending) => u64::from_le_bytes(ending),
+        None => json.iter().fold(0, |word, &byte| (word >> 8) | (u64::from(byte) << 56)),
+    };
+    let mut reader = Reader { rest: json, ending, depth: 0 };
     T::deserialize(&mut reader).ok().filter(|_| reader.rest.is_empty())
 }
 
 struct Reader<'de> {
     rest: &'de [u8],
+    /// The last eight bytes of the text.
+    ending: u64,
     depth: u8,
 }
 
@@ -27,16 +34,23 @@ impl Reader<'_> {
         Ok(())
     }
 
-    #[inline]
+    /// The next eight bytes, with zeros past the end.
+    #[inline(always)]
+    fn word(&self) -> u64 {
+        match self.rest.first_chunk() {
+            Some(&word) => u64::from_le_bytes(word),
+            None => self.ending.unbounded_shr(64 - 8 * self.rest.len() as u32),
+        }
+    }
+
+    #[inline(always)]
     fn digits(&mut self) -> Result<u64, NotFlat> {
-        let mut value = match self.rest {
-            [b'0', rest @ ..] => {
-                self.rest = rest;
-                return Ok(0);
-            }
-            [b'1'..=b'9', ..] => 0_u64,
-            _ => return Err(NotFlat),
-        };
+        let word = self.word();
+        let (count, mut value) = digits::read(word);
+        if count == 0 || (count > 1 && word as u8 == b'0') {
+            return Err(NotFlat);
+        }
+        self.rest = &self.rest[count..];
         while let [digit @ b'0'..=b'9', rest @ ..] = self.rest {
             // Wasm has no cheap checked multiplication.
             if value > u64::MAX / 10 {
@@ -46,6 +60,24 @@ impl Reader<'_> {
             self.rest = rest;
         }
         Ok(value)
+    }
+
+    /// Passes the bytes before the next quote or backslash, which must come.
+    #[inline(always)]
+    fn pass_name(&mut self) -> Result<(), NotFlat> {
+        loop {
+            let word = self.word();
+            // This marks the first such byte, and none before it.
+            let marks = |byte| {
+                let others = word ^ (ONES * u64::from(byte));
+                others.wrapping_sub(ONES) & !others & (ONES * 0x80)
+            };
+            let length = (marks(b'"') | marks(b'\\')).trailing_zeros() as usize / 8;
+            self.rest = self.rest.get(length..).ok_or(NotFlat)?;
+            if length < 8 {
+                return Ok(());
+            }
+        }
     }
 }
 
@@ -120,10 +152,10 @@ impl<'de> MapAccess<'de> for Members<'_, 'de> {
         }
         self.opening[0] = b',';
         let rest = self.reader.rest;
-        let len = rest.iter().position(|byte| matches!(byte, b'"' | b'\\')).ok_or(NotFlat)?;
-        self.reader.rest = &rest[len..];
+        self.reader.pass_name()?;
+        let name = &rest[..rest.len() - self.reader.rest.len()];
         self.reader.skip(b"\":")?;
-        seed.deserialize(BorrowedBytesDeserializer::new(&rest[..len])).map(Some)
+        seed.deserialize(BorrowedBytesDeserializer::new(name)).map(Some)
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use serde::ser::{Impossible, Serialize, SerializeStruct, Serializer};
 
-use super::NotFlat;
+use super::{NotFlat, digits};
 
 type Never = Impossible<(), NotFlat>;
 type Name = &'static str;
@@ -20,8 +20,11 @@ macro_rules! integers {
     ($($method:ident($type:ty))*) => {$(
         #[inline]
         fn $method(self, value: $type) -> Result<(), NotFlat> {
-            // So few bytes are copied faster one by one than by Wasm's `memory.copy`.
-            itoa::Buffer::new().format(value).bytes().for_each(|byte| self.0.push(byte));
+            let value = i128::from(value);
+            if value < 0 {
+                self.0.push(b'-');
+            }
+            digits::write(value.unsigned_abs() as u64, self.0);
             Ok(())
         }
     )*};
@@ -97,14 +100,15 @@ impl SerializeStruct for Members<'_> {
     type Ok = ();
     type Error = NotFlat;
 
-    /// Inlined, so that the check and the copy of the constant name all but vanish.
+    /// Inlined, so that the check and the copy of the constant name all but vanish. A check that
+    /// could end early would stay a loop.
     #[inline(always)]
     fn serialize_field<T: Serialize + ?Sized>(
         &mut self,
         name: Name,
         value: &T,
     ) -> Result<(), NotFlat> {
-        if name.bytes().any(|byte| matches!(byte, ..b' ' | b'"' | b'\\')) {
+        if name.bytes().filter(|byte| matches!(byte, ..b' ' | b'"' | b'\\')).count() > 0 {
             return Err(NotFlat);
         }
         self.out.extend_from_slice(&[self.separator, b'"']);
