@@ -30,12 +30,14 @@ impl JobFile {
         let (bytes, folder) = read(&self.path).map_err(unreadable)?;
         let mut definition = Setting::parse(Document::decode(&name, &bytes, folder)?)?;
         if self.has_overrides() {
-            let here = std::env::current_dir().map_err(|error| {
-                JobError::new(format!("cannot find the current folder: {error}"))
-            })?;
+            let here = current_folder()?;
             self.overrides.iter().try_for_each(|flag| definition.apply_override(flag, &here))?;
         }
         Ok(definition)
+    }
+
+    pub(crate) fn overrides(&self) -> &[String] {
+        &self.overrides
     }
 
     pub(crate) fn has_overrides(&self) -> bool {
@@ -48,6 +50,12 @@ impl JobFile {
         let program = Program::load(job.clone(), &Surroundings::open(&compiler));
         program.map_err(|error| RunError::from(error).redact(&job))
     }
+}
+
+/// What the paths in `--set` flags are relative to.
+pub(crate) fn current_folder() -> Result<PathBuf, JobError> {
+    std::env::current_dir()
+        .map_err(|error| JobError::new(format!("cannot find the current folder: {error}")))
 }
 
 /// A file's bytes and its folder.

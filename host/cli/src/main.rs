@@ -14,7 +14,7 @@ mod tls_flags;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{build, check, inspect, new, run, serve, test};
+use commands::{build, check, flink, inspect, new, run, serve, test};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 #[global_allocator]
@@ -37,6 +37,8 @@ enum Command {
     Test(test::Arguments),
     Inspect(inspect::Arguments),
     Serve(serve::Arguments),
+    #[command(subcommand)]
+    Flink(flink::Command),
     #[command(flatten)]
     Client(client::Command),
 }
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Command::Test(arguments) => test::execute(&arguments),
         Command::Inspect(arguments) => inspect::execute(&arguments),
         Command::Serve(arguments) => serve::execute(arguments),
+        Command::Flink(command) => flink::execute(&command),
         Command::Client(command) => client::execute(command),
     };
     outcome.unwrap_or_else(|error| {

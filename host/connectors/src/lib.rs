@@ -5,6 +5,7 @@
 //! threads, barriers, event time or error policies: those are the runtime's.
 
 mod confinement;
+pub mod counterpart;
 mod format;
 mod kafka;
 mod sink;

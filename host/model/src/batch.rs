@@ -1,10 +1,11 @@
 //! Records as a node receives them: with the key and the fields that it reads already extracted.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::Records;
 use crate::fields::Fields;
 use crate::key::Keys;
+use crate::{Records, Reject};
 
 /// Records on their way along one edge.
 #[derive(Debug, Clone, Default)]
@@ -38,6 +39,19 @@ impl Batch {
     /// Whether there is no row.
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
+    }
+
+    /// The records of the rows that could be read, and the others as rejects.
+    pub fn readable(&self) -> (Cow<'_, Records>, Vec<Reject>) {
+        if self.unreadable.is_empty() {
+            return (Cow::Borrowed(&self.records), Vec::new());
+        }
+        let is_readable = |row: &u32| {
+            self.unreadable.binary_search_by_key(&(*row as usize), |bad| bad.row).is_err()
+        };
+        let rows = Vec::from_iter((0..self.len() as u32).filter(is_readable));
+        let reject = |bad: &Unreadable| Reject::row(&self.records, bad.row, &bad.cause);
+        (Cow::Owned(self.records.select(&rows)), self.unreadable.iter().map(reject).collect())
     }
 
     /// The rows of several batches of one edge, in order.

@@ -1,5 +1,7 @@
 //! What an operator is told at `open`, and what it answers. `wit/operator.wit` explains each part.
 
+use serde::{Deserialize, Serialize};
+
 use crate::state::StateDescription;
 
 /// What an operator is told about its place in the job.
@@ -14,7 +16,7 @@ pub struct Setup {
 }
 
 /// How the job connects one input.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Wiring {
     /// The input's name; none for a plain `input`, which feeds the first declared one.
     pub name: Option<String>,
@@ -38,7 +40,7 @@ pub struct Description {
 }
 
 /// One input of an operator.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InputDescription {
     /// The name by which a job connects it.
     pub name: String,

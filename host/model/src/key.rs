@@ -15,6 +15,9 @@ use crate::fields::{Field, read_number};
 /// The size of the largest key.
 pub const MAX_KEY_BYTES: usize = 64 << 10;
 
+/// The key groups of a job that names no number.
+pub const DEFAULT_KEY_GROUPS: u32 = 128;
+
 /// The most key groups that a job can have.
 pub const MAX_KEY_GROUPS: u32 = 32_768;
 

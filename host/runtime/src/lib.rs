@@ -30,10 +30,10 @@ pub use monitor::{
     Progress, Rates, Report, Sampled, Status, SubtaskFigures, SubtaskStatus, Totals,
     WatermarkHolder,
 };
-pub use program::{Code, Compiler, Program, Surroundings, read_component};
-pub use rehearsal::{Effects, Rehearsal};
+pub use program::{Outline, Program, Surroundings, read_component};
+pub use rehearsal::{Effects, Rehearsal, Rehearse};
 pub use rillgate_connectors::KAFKA_FILE_PROPERTIES;
-pub use rillgate_sandbox::{Level, MAX_COMPONENT_BYTES};
+pub use rillgate_sandbox::{Code, Compiler, Level, MAX_COMPONENT_BYTES};
 pub use rillgate_storage::{Address, SnapshotKind};
 pub use run::{Run, RunError, RunOptions, StartFrom, check, check_quickly, save_latest};
 pub use topology::Transport;

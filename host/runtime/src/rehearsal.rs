@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rillgate_model::fields::Extractor;
 use rillgate_model::state::{Clock, StateKind, StateStore};
-use rillgate_model::time::{END_OF_TIME, NO_TIME};
-use rillgate_model::{ErrorPolicy, Failure, Records, Rejects};
+use rillgate_model::time::{END_OF_TIME, NO_TIME, Stamper};
+use rillgate_model::{ErrorPolicy, Failure, Parsed, Projection, Records, Rejects};
 use rillgate_sandbox::{Moment, Operator};
 use rillgate_state::{Backend, Memory};
 use rillgate_storage::{Address, Attempt, Location, Snapshot, Start};
@@ -16,7 +16,6 @@ use crate::inspect::{parse_key, read_key};
 use crate::journal::Journal;
 use crate::restore::{Restored, StateOpener};
 use crate::snapshot::{Manifest, StoredJob, StoredNode, VERSION};
-use crate::task::{Parsed, Projection, Stamper};
 use crate::topology::Topology;
 use crate::work_folder::WorkFolder;
 use crate::{Extent, KeyState, Observer, Program, RunError};
@@ -25,6 +24,31 @@ const CACHE_BYTES: u64 = 16 << 20;
 
 /// More than this at one time is taken for timers that set each other without end.
 const MAX_FIRED: usize = 100_000;
+
+/// An operator that is driven by hand, on any engine.
+pub trait Rehearse {
+    /// The names of its outputs, the main one first.
+    fn outputs(&self) -> &[String];
+
+    /// The kind of each of its states.
+    fn states(&self) -> BTreeMap<String, StateKind>;
+
+    /// Sends one batch from the source called `source`.
+    fn send(&mut self, source: &str, records: Records) -> Result<(), Failure>;
+
+    /// Advances the watermark to `watermark`, and the wall clock by `elapsed_ms`. Then fires all
+    /// timers that are due, also at the end of input as a job does.
+    fn advance(&mut self, watermark: i64, elapsed_ms: i64) -> Result<(), Failure>;
+
+    /// Takes a checkpoint, and goes on from it in a new instance: of `program`, if that is given.
+    fn restore(&mut self, program: Option<Program>) -> Result<(), RunError>;
+
+    /// Takes all that it has done since the last call.
+    fn take_effects(&mut self) -> Effects;
+
+    /// What it keeps for `key`: JSON, or else plain text.
+    fn read_key(&mut self, key: &str) -> Result<KeyState, RunError>;
+}
 
 /// A program's first operator at parallelism 1. Sources must feed it directly.
 pub struct Rehearsal {
@@ -71,19 +95,46 @@ impl Rehearsal {
         })
     }
 
-    /// The names of its outputs, the main one first.
-    pub fn outputs(&self) -> &[String] {
+    fn checkpoint(&mut self) -> Result<Snapshot, RunError> {
+        let Cast { program, topology, node, operator, .. } = &mut self.cast;
+        let id = self.attempt.next_id()?;
+        let mut stored = StoredNode { parallelism: 1, ..StoredNode::empty(program, *node) };
+        if let Some(state) = operator.state() {
+            let (done, saved) = crossbeam_channel::bounded(1);
+            state.set_now(self.at.now);
+            let done = Box::new(move |outcome| drop(done.send(outcome)));
+            state.snapshot(&self.attempt, "state", id, None, done)?;
+            let saved = saved.recv().map_err(|_| Failure::permanent("the state was not stored"))?;
+            stored.state.push(saved?.handle);
+        }
+        let job = StoredJob {
+            name: program.job.name.clone(),
+            key_groups: topology.key_groups.0,
+            parallelism: 1,
+            definition: serde_json::Value::Null,
+        };
+        let manifest = Manifest {
+            version: VERSION,
+            job,
+            exactly_once: true,
+            finished: false,
+            nodes: vec![stored],
+        };
+        Ok(self.attempt.complete(id, manifest.files(), manifest.to_body()?)?)
+    }
+}
+
+impl Rehearse for Rehearsal {
+    fn outputs(&self) -> &[String] {
         &self.cast.operator.description().outputs
     }
 
-    /// The kind of each of its states.
-    pub fn states(&self) -> BTreeMap<String, StateKind> {
+    fn states(&self) -> BTreeMap<String, StateKind> {
         let states = self.cast.operator.description().states.iter();
         states.map(|state| (state.name.clone(), state.kind)).collect()
     }
 
-    /// Sends one batch from the source called `source`.
-    pub fn send(&mut self, source: &str, records: Records) -> Result<(), Failure> {
+    fn send(&mut self, source: &str, records: Records) -> Result<(), Failure> {
         let Cast { program, topology, node, operator, .. } = &mut self.cast;
         let mut edges = program.edges_into(*node).map(|(_, edge)| edge);
         let found = edges.find(|edge| program.node(edge.from).name == source);
@@ -92,10 +143,10 @@ impl Rehearsal {
                 Failure::permanent(format!("no source `{source}` feeds the operator"))
             })?;
         let mut extractor = Extractor::default();
-        let stamper = Stamper::of_any_text(source, &mut extractor);
+        let stamper = Stamper::new(&source.settings, false, &mut extractor);
         let projection = Projection::new(edge, &mut extractor);
         let mut parsed = Parsed::new(records, &extractor, stamper.validates());
-        let stamped = stamper.stamp(&mut parsed, NO_TIME);
+        let stamped = stamper.stamp(&mut parsed, NO_TIME, self.at.now);
         stamped.rejects.into_iter().try_for_each(|reject| self.rejects.add(reject))?;
         let batch = match edge.key() {
             Some(_) => projection.by_key(&parsed, &stamped.rows, topology.key_groups, 1).pop(),
@@ -108,9 +159,7 @@ impl Rehearsal {
         Ok(())
     }
 
-    /// Advances the watermark to `watermark`, and the wall clock by `elapsed_ms`. Then fires all
-    /// timers that are due, also at the end of input as a job does.
-    pub fn advance(&mut self, watermark: i64, elapsed_ms: i64) -> Result<(), Failure> {
+    fn advance(&mut self, watermark: i64, elapsed_ms: i64) -> Result<(), Failure> {
         self.at.watermark = self.at.watermark.max(watermark);
         self.at.now = self.at.now.saturating_add(elapsed_ms);
         let has_ended = self.at.watermark == END_OF_TIME;
@@ -142,8 +191,7 @@ impl Rehearsal {
         Ok(())
     }
 
-    /// Takes a checkpoint, and goes on from it in a new instance: of `program`, if that is given.
-    pub fn restore(&mut self, program: Option<Program>) -> Result<(), RunError> {
+    fn restore(&mut self, program: Option<Program>) -> Result<(), RunError> {
         let snapshot = self.checkpoint()?;
         let program = program.map_or_else(|| self.cast.program.clone(), Arc::new);
         let restored = Restored::new(&program, snapshot.clone(), Manifest::of(&snapshot)?, &[])?;
@@ -151,8 +199,7 @@ impl Rehearsal {
         Ok(self.attempt.collect(1)?)
     }
 
-    /// Takes all that it has done since the last call.
-    pub fn take_effects(&mut self) -> Effects {
+    fn take_effects(&mut self) -> Effects {
         let emitted = self.cast.operator.take_output();
         let name = |(output, records): (usize, _)| (self.outputs()[output].clone(), records);
         Effects {
@@ -162,41 +209,12 @@ impl Rehearsal {
         }
     }
 
-    /// What it keeps for `key`: JSON, or else plain text.
-    pub fn read_key(&mut self, key: &str) -> Result<KeyState, RunError> {
+    fn read_key(&mut self, key: &str) -> Result<KeyState, RunError> {
         let declared = self.cast.operator.description().states.clone();
         let none = || Failure::permanent("the operator has no key and no state");
         let state = self.cast.operator.state().ok_or_else(none)?;
         state.set_now(self.at.now);
         Ok(read_key(state, "", &declared, &parse_key(key)?, Extent::WHOLE)?)
-    }
-
-    fn checkpoint(&mut self) -> Result<Snapshot, RunError> {
-        let Cast { program, topology, node, operator, .. } = &mut self.cast;
-        let id = self.attempt.next_id()?;
-        let mut stored = StoredNode { parallelism: 1, ..StoredNode::empty(program, *node) };
-        if let Some(state) = operator.state() {
-            let (done, saved) = crossbeam_channel::bounded(1);
-            state.set_now(self.at.now);
-            let done = Box::new(move |outcome| drop(done.send(outcome)));
-            state.snapshot(&self.attempt, "state", id, None, done)?;
-            let saved = saved.recv().map_err(|_| Failure::permanent("the state was not stored"))?;
-            stored.state.push(saved?.handle);
-        }
-        let job = StoredJob {
-            name: program.job.name.clone(),
-            key_groups: topology.key_groups.0,
-            parallelism: 1,
-            definition: serde_json::Value::Null,
-        };
-        let manifest = Manifest {
-            version: VERSION,
-            job,
-            exactly_once: true,
-            finished: false,
-            nodes: vec![stored],
-        };
-        Ok(self.attempt.complete(id, manifest.files(), manifest.to_body()?)?)
     }
 }
 

@@ -4,15 +4,13 @@ use std::num::NonZero;
 
 use rillgate_checkpoint::ChannelKind;
 use rillgate_model::job::{MAX_PARALLELISM, Spread};
-use rillgate_model::key::KeyGroups;
+use rillgate_model::key::{DEFAULT_KEY_GROUPS, KeyGroups};
 use rillgate_model::settings::JobError;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::program::Program;
 use crate::restore::Restored;
-
-const DEFAULT_KEY_GROUPS: u32 = 128;
 
 /// How an edge carries records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -8,8 +8,9 @@
 //! - `runner` repeats failed calls with fewer rows, until one row is to blame.
 //!
 //! Every call blocks its thread, which must not be running an asynchronous task, and needs about
-//! 1 MiB of free stack.
+//! twice as much free stack as its guest may use.
 
+mod compiler;
 mod component;
 mod counters;
 mod description;
@@ -26,6 +27,7 @@ mod ticker;
 mod transaction;
 mod work;
 
+pub use compiler::{Code, Compiler};
 pub use component::{Component, OpenError};
 pub use interrupt::Interrupt;
 pub use load::{LoadError, MAX_COMPONENT_BYTES, Sandbox};

@@ -10,12 +10,15 @@ use wasmtime::{Cache, CacheConfig, Config, Engine, ProfilingStrategy, WasmBacktr
 
 use crate::Component;
 use crate::fault::size;
-use crate::guest::{self, Host, KEPT_FRAMES, Program, STACK_BYTES};
+use crate::guest::{self, Host, KEPT_FRAMES, Program};
 use crate::log::printable;
 use crate::ticker::Ticker;
 
 /// The size of the largest component.
 pub const MAX_COMPONENT_BYTES: usize = 256 << 20;
+
+/// How much of its thread's stack a guest may use.
+const STACK_BYTES: usize = 512 << 10;
 
 const WORLD_PACKAGE: &str = "rillgate:operator/";
 const HANDLER: &str = "rillgate:operator/handler@1.0.0";
@@ -72,16 +75,21 @@ pub enum LoadError {
 impl Sandbox {
     /// Keeps compiled code in `cache_dir`, if that is given and usable.
     pub fn new(cache_dir: Option<&Path>) -> Result<Self, Failure> {
-        Self::with_cache(cache_dir.and_then(open_cache))
+        Self::with_stack(cache_dir, STACK_BYTES)
+    }
+
+    /// As [`Self::new`], for threads that can spare a guest only `stack_bytes`.
+    pub fn with_stack(cache_dir: Option<&Path>, stack_bytes: usize) -> Result<Self, Failure> {
+        Self::start(cache_dir.and_then(open_cache), stack_bytes)
             .map_err(|error| Failure::permanent(format!("cannot start Wasmtime: {error:#}")))
     }
 
-    fn with_cache(cache: Option<Cache>) -> wasmtime::Result<Self> {
+    fn start(cache: Option<Cache>, stack_bytes: usize) -> wasmtime::Result<Self> {
         let mut config = Config::new();
         config
             .cache(cache)
             .epoch_interruption(true)
-            .max_wasm_stack(STACK_BYTES)
+            .max_wasm_stack(stack_bytes)
             .wasm_backtrace_details(WasmBacktraceDetails::Disable)
             .wasm_backtrace_max_frames(NonZeroUsize::new(KEPT_FRAMES));
         if std::env::var_os("RILLGATE_PERF_MAP").is_some() {

@@ -12,6 +12,7 @@ use rillgate_model::settings::{JobError, Setting, Table};
 use super::client::{Client, Ear, Native};
 use super::properties::Properties;
 use crate::Confinement;
+use crate::counterpart::Connection;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -45,6 +46,10 @@ impl Cluster {
             within: within.clone(),
             timeout: table.read("timeout", read_timeout)?.unwrap_or(DEFAULT_TIMEOUT),
         }))
+    }
+
+    pub(crate) fn connection(&self) -> Connection {
+        Connection { brokers: self.brokers.clone(), properties: self.properties.values.clone() }
     }
 
     /// One of the user's properties.

@@ -17,8 +17,25 @@ pub(crate) use self::cluster::Cluster;
 pub use self::properties::FILE_PROPERTIES;
 pub(crate) use self::scout::Scout;
 pub(crate) use self::stream::{Event, Message, Stream};
+use crate::counterpart::Header;
 
 const MAX_NAME_BYTES: usize = 249;
+
+/// A message, whichever client has fetched it.
+pub(crate) trait MessageParts<'a>: Copy {
+    fn offset(self) -> i64;
+
+    /// In epoch milliseconds.
+    fn timestamp(self) -> Option<i64>;
+
+    fn key(self) -> Option<&'a [u8]>;
+
+    /// None for a tombstone.
+    fn value(self) -> Option<&'a [u8]>;
+
+    /// In order.
+    fn headers(self) -> Result<Vec<Header<'a>>, String>;
+}
 
 /// One partition of one topic.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]

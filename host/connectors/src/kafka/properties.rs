@@ -64,7 +64,7 @@ const ALIASES: [(&str, &str); 2] = [
 
 #[derive(Default)]
 pub(super) struct Properties {
-    values: BTreeMap<String, String>,
+    pub(super) values: BTreeMap<String, String>,
     files: Vec<PathBuf>,
 }
 

@@ -14,7 +14,8 @@ use rdkafka::consumer::Consumer as _;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rillgate_model::Failure;
 
-use super::{Cluster, Consumer, Partition};
+use super::{Cluster, Consumer, MessageParts, Partition};
+use crate::counterpart::Header;
 
 const MESSAGES_PER_TAKE: usize = 512;
 
@@ -40,9 +41,6 @@ pub(crate) enum Event<'a> {
     OutOfRange,
     Failed(Failure),
 }
-
-/// A name, and a value unless it is null.
-pub(crate) type Header<'a> = (&'a [u8], Option<&'a [u8]>);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Message<'a>(&'a c::rd_kafka_message_t);
@@ -155,35 +153,32 @@ impl Drop for Stream {
     }
 }
 
-impl<'a> Message<'a> {
+impl<'a> MessageParts<'a> for Message<'a> {
     #[inline]
-    pub(crate) fn offset(self) -> i64 {
+    fn offset(self) -> i64 {
         self.0.offset
     }
 
-    /// In epoch milliseconds.
     #[inline]
-    pub(crate) fn timestamp(self) -> Option<i64> {
+    fn timestamp(self) -> Option<i64> {
         // SAFETY: The message is alive, and the timestamp's type need not be asked for.
         let time = unsafe { c::rd_kafka_message_timestamp(self.0, ptr::null_mut()) };
         (time >= 0).then_some(time)
     }
 
     #[inline]
-    pub(crate) fn key(self) -> Option<&'a [u8]> {
+    fn key(self) -> Option<&'a [u8]> {
         // SAFETY: The message holds these bytes.
         unsafe { bytes(self.0.key, self.0.key_len) }
     }
 
-    /// None for a tombstone.
     #[inline]
-    pub(crate) fn value(self) -> Option<&'a [u8]> {
+    fn value(self) -> Option<&'a [u8]> {
         // SAFETY: The message holds these bytes.
         unsafe { bytes(self.0.payload, self.0.len) }
     }
 
-    /// The names and values of its headers, in order.
-    pub(crate) fn headers(self) -> Result<Vec<Header<'a>>, String> {
+    fn headers(self) -> Result<Vec<Header<'a>>, String> {
         let mut list = ptr::null_mut();
         // SAFETY: The message is alive, and keeps the list that this makes.
         match unsafe { c::rd_kafka_message_headers(self.0, &mut list) }.into() {

@@ -5,6 +5,7 @@ use rillgate_model::settings::JobError;
 use rillgate_model::{Failure, Records, Reject};
 
 use super::{Commit, Seat, Sink, SinkWriter};
+use crate::counterpart::{Destination, Output, Shape, Take};
 
 struct Discard;
 
@@ -14,8 +15,18 @@ pub(super) fn sink(node: &Node, _text_input: bool) -> Result<Box<dyn Sink>, JobE
 }
 
 impl Sink for Discard {
+    fn counterpart(&self) -> Output {
+        Output { destination: Destination::Discard, shape: Box::new(Self) }
+    }
+
     fn writer(&self, _: Seat) -> Result<Box<dyn SinkWriter>, Failure> {
         Ok(Box::new(Self))
+    }
+}
+
+impl Shape for Discard {
+    fn shape(&mut self, _: &Records, _: Take) -> Result<Vec<Reject>, Failure> {
+        Ok(Vec::new())
     }
 }
 

@@ -3,8 +3,10 @@
 use memchr::memchr2;
 use rillgate_model::fields::{self, Extractor};
 use rillgate_model::settings::{JobError, Table};
-use rillgate_model::{Records, Reject};
+use rillgate_model::{Failure, Records, Reject};
 use serde::{Deserialize, Serialize};
+
+use crate::counterpart::{Shape, Take};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -61,5 +63,14 @@ impl LineFormat {
         }
         out.push(b'\n');
         Ok(())
+    }
+}
+
+impl Shape for LineFormat {
+    fn shape(&mut self, records: &Records, take: Take) -> Result<Vec<Reject>, Failure> {
+        let mut lines = Vec::new();
+        let rejects = self.write(records, &mut lines);
+        lines.split_inclusive(|&byte| byte == b'\n').for_each(|line| take("", line));
+        Ok(rejects)
     }
 }

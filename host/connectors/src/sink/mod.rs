@@ -20,7 +20,9 @@ use rillgate_model::settings::JobError;
 use rillgate_model::{Failure, Records, Reject};
 use serde_json::Value;
 
+pub use self::encode::Draft;
 pub use self::spool::{Spool, Spooler};
+use crate::counterpart::Output;
 use crate::warnings::warn;
 use crate::{Confinement, Unfit};
 
@@ -71,6 +73,9 @@ pub trait Sink: Send + Sync {
     fn check(&self) -> Result<(), Unfit> {
         Ok(())
     }
+
+    /// What another engine needs to write the same output.
+    fn counterpart(&self) -> Output;
 
     /// A file such as it commits, if it writes files.
     fn typical_file(&self) -> Option<PathBuf> {

@@ -8,6 +8,7 @@ use rillgate_model::{Failure, Records, Reject};
 
 use super::line_format::LineFormat;
 use super::{Commit, Seat, Sink, SinkWriter};
+use crate::counterpart::{Destination, Output};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -21,6 +22,10 @@ pub(super) fn sink(node: &Node, text_input: bool) -> Result<Box<dyn Sink>, JobEr
 }
 
 impl Sink for Stdout {
+    fn counterpart(&self) -> Output {
+        Output { destination: Destination::Stdout, shape: Box::new(self.format) }
+    }
+
     fn writer(&self, _: Seat) -> Result<Box<dyn SinkWriter>, Failure> {
         Ok(Box::new(Printer { format: self.format, lines: Vec::new(), out: io::stdout() }))
     }

@@ -15,6 +15,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Needs, Progress, Read, Source, Split, SplitReader};
 use crate::Unfit;
+use crate::counterpart::Input;
 
 const KEYS: [&str; 7] = ["count", "splits", "keys", "start", "step", "seed", "padding"];
 const MAX_SPLITS: i64 = 4096;
@@ -86,6 +87,18 @@ impl Generator {
         self.count.unwrap_or(i64::MAX as u64)
     }
 
+    fn read(self: &Arc<Self>, numbers: Vec<u64>) -> Read {
+        let mut buffer = Vec::with_capacity(numbers.len() * (RECORD_BYTES + self.ending.len()));
+        let write = |&n| {
+            let start = buffer.len() as u32;
+            self.write(n, &mut buffer);
+            start..buffer.len() as u32
+        };
+        let spans = numbers.iter().map(write).collect();
+        let records = Records::new(buffer.into(), spans, vec![NO_TIME; numbers.len()]);
+        Read::Records(records.read_at(self.clone(), numbers))
+    }
+
     fn write(&self, n: u64, out: &mut Vec<u8>) {
         let mut digits = itoa::Buffer::new();
         let value = xxh3_64_with_seed(&n.to_le_bytes(), self.seed) >> 33;
@@ -109,6 +122,12 @@ impl Source for Generator {
 
     fn is_json(&self) -> bool {
         true
+    }
+
+    fn counterpart(&self) -> Option<Input> {
+        let generator = Arc::new(self.clone());
+        let record = move |n| if n < generator.end() { generator.read(vec![n]) } else { Read::End };
+        Some(Input::Generator { count: self.count, record: Box::new(record) })
     }
 
     fn check(&self, _: &Needs) -> Result<(), Unfit> {
@@ -163,16 +182,7 @@ impl SplitReader for Reader {
         }
         let numbers: Vec<u64> = (0..count).map(|row| *next + row * stride.get()).collect();
         *next = next.saturating_add(count * stride.get());
-
-        let mut buffer = Vec::with_capacity(numbers.len() * record_bytes);
-        let write = |&n| {
-            let start = buffer.len() as u32;
-            generator.write(n, &mut buffer);
-            start..buffer.len() as u32
-        };
-        let spans = numbers.iter().map(write).collect();
-        let records = Records::new(buffer.into(), spans, vec![NO_TIME; numbers.len()]);
-        Ok(Read::Records(records.read_at(generator.clone(), numbers)))
+        Ok(generator.read(numbers))
     }
 
     fn position(&self) -> serde_json::Value {

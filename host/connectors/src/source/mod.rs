@@ -14,6 +14,8 @@ use rillgate_model::{Failure, Records, Reject};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use self::kafka::Bound;
+use crate::counterpart::Input;
 use crate::{Confinement, Intake, Unfit};
 
 /// Makes the source that `node` describes. Reads no file.
@@ -89,6 +91,11 @@ pub trait Source: Send + Sync {
 
     /// Where its records come in, if clients send them.
     fn intake(&self) -> Option<&Intake> {
+        None
+    }
+
+    /// What another engine needs to read the same records, if one can.
+    fn counterpart(&self) -> Option<Input> {
         None
     }
 

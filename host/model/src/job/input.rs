@@ -1,5 +1,7 @@
 //! How a node's inputs are connected.
 
+use serde::{Deserialize, Serialize};
+
 use crate::fields::check_path;
 use crate::settings::{JobError, Setting, Spot, Table};
 
@@ -32,7 +34,8 @@ pub struct Upstream {
 }
 
 /// What a job asks of the way that records reach a node's subtasks.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Spread {
     /// Nothing: they stay in their subtask where possible.
     Any,

@@ -104,6 +104,11 @@ impl Job {
         })
     }
 
+    /// Where it keeps its checkpoints unless it names a place.
+    pub fn default_folder(&self) -> PathBuf {
+        self.definition.spot().document.folder.join(".rillgate/jobs").join(&self.name)
+    }
+
     /// `text` without the job's secrets, for a message or a log.
     pub fn redact(&self, text: &str) -> String {
         self.secrets.redact(text)

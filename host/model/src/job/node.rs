@@ -1,8 +1,8 @@
 //! One source, operator or sink.
 
 use super::{Input, Limits, SourceSettings, check_name, read_parallelism};
-use crate::ErrorPolicy;
 use crate::settings::{JobError, Setting, Spot, Table};
+use crate::{ErrorPolicy, Setup, Wiring};
 
 /// The side output of any node that carries its dead letters.
 pub const ERRORS_OUTPUT: &str = "errors";
@@ -128,6 +128,12 @@ impl Role {
 }
 
 impl OperatorSettings {
+    /// What the operator of the node named `node` is told at `open`.
+    pub fn setup(&self, node: &str, inputs: Vec<Wiring>) -> Setup {
+        let config = self.config.as_ref().map(|config| config.to_json().to_string());
+        Setup { node: node.to_owned(), config: config.unwrap_or_else(|| "{}".to_owned()), inputs }
+    }
+
     fn read(table: Table) -> Result<Self, JobError> {
         let component = table.required("use")?;
         component.text()?;

@@ -36,6 +36,11 @@ pub struct TimeSettings {
 }
 
 impl SourceSettings {
+    /// Whether the watermark advances before the end, so that a record can be late.
+    pub fn watermark_moves(&self) -> bool {
+        self.time.as_ref().is_some_and(|time| time.max_delay.is_some())
+    }
+
     pub(super) fn read(table: Table) -> Result<Self, JobError> {
         Ok(Self {
             time: table.read("time", TimeSettings::read)?,

@@ -3,8 +3,10 @@
 //! A watermark `w` says that no record with a time at or before `w` is expected any more.
 
 mod parse;
+mod stamp;
 
 pub use parse::{TimeFormat, TimeParser};
+pub use stamp::{Stamped, Stamper};
 
 /// The time of a record that has none, and the watermark before the first.
 pub const NO_TIME: i64 = i64::MIN;

@@ -8,10 +8,11 @@ mod run;
 mod step;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use rillgate_model::settings::{Document, JobError, Setting};
-use rillgate_runtime::Compiler;
+use rillgate_runtime::{Compiler, Observer, Program, Rehearsal, Rehearse, RunError};
 use run::Manner;
 use step::Step;
 
@@ -19,6 +20,10 @@ const KEYS: [&str; 8] = ["key", "inputs", "time", "now", "config", "limits", "re
 
 /// 2025-01-01T00:00:00Z.
 const DEFAULT_NOW: i64 = 1_735_689_600_000;
+
+/// Opens a program's operator without state, at a wall-clock time.
+pub type Engine<'a> =
+    &'a dyn Fn(Program, i64, Arc<dyn Observer>) -> Result<Box<dyn Rehearse>, RunError>;
 
 /// One case file, read and checked.
 pub struct Case {
@@ -67,11 +72,22 @@ impl Case {
     /// Runs the case on `component`, a path or a stock operator's name. An error says where the
     /// operator departs from it, and how.
     pub fn run(&self, component: &str, compiler: &Compiler) -> Result<(), JobError> {
+        let own: Engine = &|program, now, log| Ok(Box::new(Rehearsal::new(program, now, log)?));
+        self.run_on(own, component, compiler)
+    }
+
+    /// As [`Self::run`], on any engine.
+    pub fn run_on(
+        &self,
+        engine: Engine,
+        component: &str,
+        compiler: &Compiler,
+    ) -> Result<(), JobError> {
         let load =
             |config: Option<&Setting>| job::load(&self.settings, config, component, compiler);
         let Some(refused) = &self.refused else {
-            run::play(self, &load, Manner::Straight)?;
-            return run::play(self, &load, Manner::Interrupted).map_err(|error| {
+            run::play(self, &load, engine, Manner::Straight)?;
+            return run::play(self, &load, engine, Manner::Interrupted).map_err(|error| {
                 error.help(
                     "the case passes until records come one by one and a checkpoint is restored \
                      between the steps, so the operator keeps something in its memory that \

@@ -8,13 +8,13 @@ use rillgate_model::settings::{JobError, Setting};
 use rillgate_model::state::StateKind;
 use rillgate_model::time::{NO_TIME, format_time};
 use rillgate_model::{Records, RecordsBuilder};
-use rillgate_runtime::{Effects, Level, Observer, Program, Rehearsal, RunError};
+use rillgate_runtime::{Effects, Level, Observer, Program, Rehearse, RunError};
 use serde_json::Value;
 
-use super::Case;
 use super::compare::{line, record_line, same};
 use super::job::source_name;
 use super::step::{Action, Step, read_time, record_text};
+use super::{Case, Engine};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Manner {
@@ -36,13 +36,18 @@ impl Observer for Log {
 }
 
 struct Player {
-    operator: Rehearsal,
+    operator: Box<dyn Rehearse>,
     counters: BTreeMap<String, u64>,
 }
 
-pub(super) fn play(case: &Case, load: Load, manner: Manner) -> Result<(), JobError> {
+pub(super) fn play(
+    case: &Case,
+    load: Load,
+    engine: Engine,
+    manner: Manner,
+) -> Result<(), JobError> {
     let log = Arc::new(Log::default());
-    let operator = Rehearsal::new(load(None)?, case.now, log.clone());
+    let operator = engine(load(None)?, case.now, log.clone());
     let operator = operator.map_err(|error| blame(&case.settings, error))?;
     let mut player = Player { operator, counters: BTreeMap::new() };
     for (number, step) in case.steps.iter().enumerate() {

@@ -89,7 +89,7 @@ impl<'a> Assembly<'a> {
             stored.commits.push(StoredCommit { note, spool: spool.map(store).transpose()? });
         }
         if let Some(operator) = program.operator(node) {
-            let code = &operator.code.bytes;
+            let code = operator.code.bytes();
             if !self.components.iter().any(|file| file.holds(code)) {
                 self.components.push(self.write(&format!("{}.wasm", stored.name), code)?);
                 figures.uploaded_bytes += code.len() as u64;

@@ -51,7 +51,7 @@ pub(super) fn watermark_holder(survey: &Survey) -> Option<WatermarkHolder> {
     let (node, source, standing) = holding.min_by_key(|(.., standing)| standing.watermark)?;
     let node = program.node(node).name.clone();
     let split = program.job.redact(standing.slowest_split.as_ref()?);
-    let explanation = if !source.watermark_moves() {
+    let explanation = if !source.settings.watermark_moves() {
         format!("`{node}` has no `time.max_delay`, so the watermark waits for its input to end.")
     } else if standing.watermark == NO_TIME {
         format!("The watermark waits for the first record of the split `{split}` of `{node}`.")

@@ -1,13 +1,11 @@
 //! Notices the slips that fail no record: a field that none has, and keys that can never match.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rillgate_model::Records;
-use rillgate_model::fields::{Field, Fields};
-use rillgate_model::settings::nearest;
-use serde::de::IgnoredAny;
+use rillgate_model::fields::{Field, Fields, similar_field};
 
 use crate::Program;
 use crate::journal::Journal;
@@ -176,13 +174,4 @@ impl FieldWatcher {
         let sample = records.value(first as usize);
         self.notes.merge(self.edge, &mut self.sightings, rows.len() as u64, sample);
     }
-}
-
-/// A clause that suggests the member of `record` that `name` is likely a slip of, or nothing.
-pub(crate) fn similar_field(record: &[u8], name: &str) -> String {
-    let members: HashMap<String, IgnoredAny> = serde_json::from_slice(record).unwrap_or_default();
-    let first_step = name.split('.').next().unwrap_or(name);
-    let similar = nearest(first_step, members.keys().map(String::as_str));
-    let other = similar.filter(|&similar| similar != first_step);
-    other.map(|other| format!("; did you mean `{}`?", other.escape_debug())).unwrap_or_default()
 }

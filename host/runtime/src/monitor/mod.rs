@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use counts::Counts;
-pub(crate) use fields::{FieldNotes, FieldWatcher, similar_field};
+pub(crate) use fields::{FieldNotes, FieldWatcher};
 pub use figures::{
     Bottleneck, EdgeStatus, EventTime, Figures, Graph, Lag, NodeStatus, Overall, Rates,
     SubtaskStatus, WatermarkHolder,

@@ -1,41 +1,11 @@
 //! The edges into a node: what the job connects, checked against what the node declares.
 
-use rillgate_model::InputDescription;
 use rillgate_model::job::{Input, Node, Spread, Upstream};
 use rillgate_model::settings::JobError;
 use rillgate_model::state::StateKind;
+use rillgate_model::{Edge, InputDescription};
 
 use super::{Behavior, LoadedOperator, Program};
-
-/// One output of a node, feeding one input of a later node.
-#[derive(Debug)]
-pub(crate) struct Edge {
-    pub(crate) from: usize,
-    /// An index into [`Program::outputs`].
-    pub(crate) output: usize,
-    pub(crate) to: usize,
-    /// An index into the receiver's declared inputs.
-    pub(crate) input: usize,
-    /// That input as the receiver declares it.
-    pub(crate) declared: InputDescription,
-    pub(crate) spread: Spread,
-    pub(crate) timed: bool,
-    pub(crate) preload: bool,
-}
-
-impl Edge {
-    pub(crate) fn key(&self) -> Option<&[String]> {
-        match &self.spread {
-            Spread::Keyed(fields) => Some(fields),
-            _ => None,
-        }
-    }
-
-    /// The fields of the key, and then the declared ones.
-    pub(crate) fn fields_read(&self) -> impl Iterator<Item = &String> {
-        self.key().unwrap_or_default().iter().chain(&self.declared.fields)
-    }
-}
 
 pub(super) fn connect(program: &Program, to: usize) -> Result<Vec<Edge>, JobError> {
     let node = program.node(to);

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use rillgate_connectors::Needs;
+use rillgate_model::Edge;
 use rillgate_model::settings::JobError;
 use rillgate_storage::Address;
 
-use super::{Edge, LoadedSource, Program};
+use super::Program;
 
 pub(super) fn needs(program: &Program, node: usize, parallelism: usize) -> Needs {
     let time = program.source(node).and_then(|source| source.settings.time.as_ref());
@@ -17,7 +18,8 @@ pub(super) fn needs(program: &Program, node: usize, parallelism: usize) -> Needs
     fields.sort();
     fields.dedup();
     // With a watermark that moves, a record's place in its file decides whether it is late.
-    let watermark_moves = program.source(node).is_some_and(LoadedSource::watermark_moves);
+    let watermark_moves =
+        program.source(node).is_some_and(|source| source.settings.watermark_moves());
     Needs { fields, any_order: !watermark_moves && !order_matters(program)[node], parallelism }
 }
 

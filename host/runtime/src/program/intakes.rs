@@ -3,13 +3,13 @@
 
 use rillgate_connectors::{Intake, Post, Receipt, Refusal, Site, Split, unread_logs};
 use rillgate_model::fields::Extractor;
-use rillgate_model::{ErrorPolicy, Failure, Records, Reject};
+use rillgate_model::{ErrorPolicy, Failure, Parsed, Records, Reject};
 
 use super::Program;
 use crate::journal::Journal;
 use crate::restore::Restored;
 use crate::snapshot::StoredSplit;
-use crate::task::{Parsed, Stamper};
+use crate::task::wall_clock;
 
 impl Program {
     /// The names of the sources that take requests.
@@ -71,13 +71,13 @@ impl Program {
     fn first_fatal(&self, node: usize, records: &Records) -> Option<Reject> {
         let source = self.source(node).filter(|_| self.node(node).on_error == ErrorPolicy::Fail)?;
         let mut extractor = Extractor::default();
-        let stamper = Stamper::new(source, &mut extractor);
+        let stamper = source.stamper(&mut extractor);
         for field in self.needs(node, 1).fields {
             extractor.add(&field);
         }
         // With no field to read, this parses nothing: the intake takes only valid JSON.
         let mut parsed = Parsed::new(records.clone(), &extractor, false);
-        stamper.stamp(&mut parsed, i64::MIN).rejects.into_iter().next()
+        stamper.stamp(&mut parsed, i64::MIN, wall_clock()).rejects.into_iter().next()
     }
 
     fn warn_of_orphans(&self, journal: &Journal) {

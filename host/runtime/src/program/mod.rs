@@ -1,21 +1,24 @@
 //! A job with its connectors made, its components loaded and its edges checked.
 
-mod compiler;
 mod edges;
 mod flow;
 mod intakes;
 mod operator;
+mod outline;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-pub use compiler::{Code, Compiler};
-pub(crate) use edges::Edge;
 pub(crate) use operator::LoadedOperator;
 pub use operator::read_component;
+pub use outline::Outline;
 use rillgate_connectors::{Confinement, Needs, Sink, Source};
+use rillgate_model::Edge;
+use rillgate_model::fields::Extractor;
 use rillgate_model::job::{ERRORS_OUTPUT, Job, Node, Role, SourceSettings, Upstream};
 use rillgate_model::settings::{JobError, Setting};
+use rillgate_model::time::Stamper;
+use rillgate_sandbox::Compiler;
 use rillgate_storage::Address;
 
 /// A job that is ready to run at any parallelism.
@@ -64,9 +67,9 @@ pub(crate) struct LoadedSource {
 }
 
 impl LoadedSource {
-    /// Whether its watermark advances before the end, so that a record can be late.
-    pub(crate) fn watermark_moves(&self) -> bool {
-        self.settings.time.as_ref().is_some_and(|time| time.max_delay.is_some())
+    /// Gives its records their time, from a field that `extractor` is asked for.
+    pub(crate) fn stamper(&self, extractor: &mut Extractor) -> Stamper {
+        Stamper::new(&self.settings, self.connector.is_json(), extractor)
     }
 }
 
@@ -77,7 +80,7 @@ impl Program {
         let checkpoints = given.map_or_else(|| checkpoint_address(&job), Ok)?;
         let requests = surroundings.requests.clone().unwrap_or_else(|| match &checkpoints {
             Address::Folder(location) => location.join("requests"),
-            _ => default_folder(&job).join("requests"),
+            _ => job.default_folder().join("requests"),
         });
         let (behaviors, edges) = Default::default();
         let mut program = Self { job, behaviors, edges, checkpoints, requests };
@@ -168,7 +171,7 @@ impl Program {
     }
 
     /// The names of a node's outputs. The main one is first, unless it is a sink; `errors` is last.
-    pub(crate) fn outputs(&self, node: usize) -> Vec<&str> {
+    pub fn outputs(&self, node: usize) -> Vec<&str> {
         let mut outputs = match &self.behaviors[node] {
             Behavior::Source(_) => vec!["main"],
             Behavior::Operator(operator) => {
@@ -244,28 +247,25 @@ impl Program {
                 let timed = |upstream: &Upstream| self.is_timed(self.index_of(upstream));
                 Behavior::Operator(LoadedOperator::load(node, settings, surroundings, timed)?)
             }
-            Role::Sink => {
-                let is_text = |upstream: &Upstream| {
-                    let source = self.source(self.index_of(upstream));
-                    upstream.output.is_none() && source.is_some_and(|s| !s.connector.is_json())
-                };
-                let text_input = node.inputs.iter().flat_map(|input| &input.from).all(is_text);
-                Behavior::Sink(rillgate_connectors::sink(
-                    node,
-                    text_input,
-                    &surroundings.confinement,
-                )?)
-            }
+            Role::Sink => Behavior::Sink(rillgate_connectors::sink(
+                node,
+                self.has_text_input(node),
+                &surroundings.confinement,
+            )?),
+        })
+    }
+
+    /// Whether all that a node reads comes straight from sources of plain lines.
+    fn has_text_input(&self, node: &Node) -> bool {
+        node.inputs.iter().flat_map(|input| &input.from).all(|upstream| {
+            let source = self.source(self.index_of(upstream));
+            upstream.output.is_none() && source.is_some_and(|s| !s.connector.is_json())
         })
     }
 }
 
-fn default_folder(job: &Job) -> PathBuf {
-    job.definition.spot().document.folder.join(".rillgate/jobs").join(&job.name)
-}
-
 fn checkpoint_address(job: &Job) -> Result<Address, JobError> {
-    let Some(dir) = &job.checkpoints.dir else { return Ok(Address::Folder(default_folder(job))) };
+    let Some(dir) = &job.checkpoints.dir else { return Ok(Address::Folder(job.default_folder())) };
     let address = Address::parse(dir.text()?, &dir.spot().document.folder);
     match (address.map_err(|error| dir.error(error.to_string()))?, job.checkpoints.memory_limit) {
         (Address::Memory { .. }, Some(limit)) => Ok(Address::Memory { limit }),

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use rillgate_model::job::{Limits, Node, OperatorSettings, Spread, Upstream};
 use rillgate_model::settings::{JobError, Setting};
 use rillgate_model::{Description, Setup, Wiring};
-use rillgate_sandbox::MAX_COMPONENT_BYTES;
+use rillgate_sandbox::{Code, MAX_COMPONENT_BYTES};
 
-use super::{Code, Surroundings};
+use super::Surroundings;
 
 pub(crate) struct LoadedOperator {
     pub(crate) code: Arc<Code>,
@@ -37,14 +37,9 @@ impl LoadedOperator {
             broadcast: input.spread == Spread::Broadcast,
             timed: input.from.iter().all(&is_timed),
         });
-        let config = settings.config.as_ref();
-        let setup = Setup {
-            node: node.name.clone(),
-            config: config.map_or_else(|| "{}".to_owned(), |config| config.to_json().to_string()),
-            inputs: inputs.collect(),
-        };
+        let setup = settings.setup(&node.name, inputs.collect());
         let description = code.component.describe(&setup, settings.limits).map_err(|error| {
-            let mut guilty = config.filter(|_| !error.setting.is_empty());
+            let mut guilty = settings.config.as_ref().filter(|_| !error.setting.is_empty());
             for step in &error.setting {
                 guilty = guilty.and_then(|setting| setting.member(step)).or(guilty);
             }

@@ -3,6 +3,7 @@
 use rillgate_model::job::{Node, Spread};
 use rillgate_model::settings::JobError;
 use rillgate_model::state::StateDescription;
+use rillgate_model::state_fit::{conflict, lost_key};
 
 use super::Match;
 use crate::Program;
@@ -118,13 +119,7 @@ impl Fit<'_> {
         if stored.state.is_empty() {
             return Ok(());
         }
-        // Inputs may be renamed, added or removed, as long as one keeps a stored key.
-        let shares_a_key =
-            today.keys.values().any(|now| stored.keys.values().any(|key| key == now));
-        let still_keyed = |(input, key): (&String, &Vec<String>)| {
-            today.keys.get(input).map_or(shares_a_key, |now| now == key)
-        };
-        if let Some((_, key)) = stored.keys.iter().find(|&entry| !still_keyed(entry)) {
+        if let Some(key) = lost_key(&stored.keys, &today.keys) {
             return undo(format!("has state under the key {key:?}, and now has another key"));
         }
         if !self.program.has_state(self.heir) {
@@ -184,33 +179,4 @@ impl Fit<'_> {
             )
         })
     }
-}
-
-/// Why today's state cannot take over a stored one, and what the operator can do about it.
-fn conflict(
-    old: &StateDescription,
-    new: Option<&StateDescription>,
-) -> Option<(String, &'static str)> {
-    const MIGRATE: &str = "undo the change, raise the state's version and give it a migration";
-    let Some(new) = new else {
-        return Some(("which it no longer declares".to_owned(), "declare it again"));
-    };
-    if new.kind != old.kind {
-        let why = format!("which was of the kind {:?} and is now {:?}", old.kind, new.kind);
-        return Some((why, "undo the change"));
-    }
-    if new.version != old.version {
-        let why = format!("whose version {} is newer than its {}", old.version, new.version);
-        return (new.version < old.version).then_some((why, "use the newer component"));
-    }
-    if new.encoding != old.encoding {
-        return Some((
-            format!("written as \"{}\" and now read as \"{}\"", old.encoding, new.encoding),
-            MIGRATE,
-        ));
-    }
-    // An empty list means that the members are unknown.
-    let lost =
-        old.fields.iter().find(|field| !new.fields.is_empty() && !new.fields.contains(field))?;
-    Some((format!("whose field `{lost}` it would no longer read"), MIGRATE))
 }

@@ -2,12 +2,12 @@
 
 use rillgate_checkpoint::{Disagreement, InFlight, Replay, merge_in_flight};
 use rillgate_model::fields::Extractor;
-use rillgate_model::{Failure, Records};
+use rillgate_model::{Failure, Parsed, Projection, Records};
 
 use super::Restored;
 use crate::Program;
 use crate::snapshot::{in_flight, storage_failure};
-use crate::task::{Parcel, Parsed, Projection};
+use crate::task::Parcel;
 use crate::topology::Topology;
 
 /// What each subtask of `node` takes before new data.

@@ -5,14 +5,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use rillgate_connectors::{Needs, Read, Source};
-use rillgate_model::fields::{Extractor, Field};
-use rillgate_model::{Failure, Records};
+use rillgate_model::fields::{Extractor, Field, similar_field};
+use rillgate_model::{Failure, Parsed, Projection, Records};
 
 use super::RunError;
 use crate::Program;
 use crate::journal::Journal;
-use crate::monitor::{FieldNotes, FieldWatcher, similar_field};
-use crate::task::{Parsed, Projection};
+use crate::monitor::{FieldNotes, FieldWatcher};
 
 const SAMPLED_RECORDS: usize = 1000;
 /// How long to wait for records that are on their way.

@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use rillgate_connectors::Split;
+use rillgate_model::Edge;
 use rillgate_model::Failure;
 use rillgate_model::job::MAX_PARALLELISM;
 use rillgate_model::key::MAX_KEY_GROUPS;
+use rillgate_model::state_fit::input_keys;
 use rillgate_state::StateHandle;
 use rillgate_storage::{Snapshot, StoredFile};
 use serde::{Deserialize, Serialize};
@@ -13,7 +15,7 @@ use serde_json::Value;
 
 use super::StoredCommit;
 use crate::monitor::Counts;
-use crate::program::{Edge, Program};
+use crate::program::Program;
 
 /// Grows with any change that an older Rillgate would misread: here, in keys, state or in-flight
 /// records.
@@ -126,16 +128,13 @@ impl StoredNode {
     /// A node of `program` before any subtask's part is added.
     pub(crate) fn empty(program: &Program, index: usize) -> Self {
         let node = program.node(index);
-        let keyed = program.edges_into(index).filter_map(|(_, edge)| {
-            edge.key().map(|key| (edge.declared.name.clone(), key.to_vec()))
-        });
         Self {
             name: node.name.clone(),
             kind: match program.connector_type(index) {
                 Some(connector) => format!("{connector} {}", node.role.word()),
                 None => node.role.word().to_owned(),
             },
-            keys: keyed.collect(),
+            keys: input_keys(program.edges_into(index).map(|(_, edge)| edge)),
             ..Self::default()
         }
     }

@@ -3,12 +3,12 @@
 use rillgate_connectors::Spooler;
 use rillgate_model::job::LATE_OUTPUT;
 use rillgate_model::time::NO_TIME;
-use rillgate_model::{Failure, Rejects};
+use rillgate_model::{Failure, Projection, Rejects};
 
+use super::Context;
 use super::exchange::Exchange;
 use super::outlet::{Outlet, Route, Target};
 use super::stage::{Stage, Work};
-use super::{Context, Projection};
 use crate::program::Behavior;
 use crate::topology::Transport;
 

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rillgate_checkpoint::Element;
 use rillgate_model::key::KeyGroups;
+use rillgate_model::{Parsed, Projection};
 
-use super::{Mailbox, Parcel, Parsed, Projection};
+use super::{Mailbox, Parcel};
 use crate::topology::Transport;
 
 pub(super) struct Exchange {

@@ -10,7 +10,6 @@ mod context;
 mod exchange;
 mod mailbox;
 mod outlet;
-mod projection;
 mod source;
 mod stage;
 
@@ -20,12 +19,11 @@ pub(crate) use backlog::Backlog;
 use consumer::Consumer;
 pub(crate) use context::{Context, Flags, Message, Part};
 pub(crate) use mailbox::{Mailbox, Parcel};
-pub(crate) use projection::{Parsed, Projection};
 use rillgate_checkpoint::{Cut, Element, Pace};
 use rillgate_model::Failure;
 use rillgate_model::state::StateStore;
 use source::Reader;
-pub(crate) use source::{Roster, SourcePlan, Stamper};
+pub(crate) use source::{Roster, SourcePlan};
 use stage::{Stage, Work};
 
 use crate::control::KeyQuery;

@@ -1,11 +1,10 @@
 //! One output of a stage, and the edges that leave it.
 
 use rillgate_model::fields::Extractor;
-use rillgate_model::{Failure, Records};
+use rillgate_model::{Failure, Parsed, Projection, Records};
 
 use super::exchange::Exchange;
 use super::stage::Stage;
-use super::{Parsed, Projection};
 use crate::monitor::FieldWatcher;
 
 pub(super) struct Outlet {

@@ -182,20 +182,8 @@ fn write(
     batch: &Batch,
     rejects: &mut Rejects,
 ) -> Result<usize, Failure> {
-    let mut refused: Vec<Reject> = Vec::new();
-    if batch.unreadable.is_empty() {
-        refused = writer.write(&batch.records)?;
-    } else {
-        let mut unreadable = batch.unreadable.iter().peekable();
-        let mut readable = Vec::new();
-        for row in 0..batch.len() {
-            match unreadable.next_if(|bad| bad.row == row) {
-                Some(bad) => refused.push(Reject::row(&batch.records, row, &bad.cause)),
-                None => readable.push(row as u32),
-            }
-        }
-        refused.extend(writer.write(&batch.records.select(&readable))?);
-    }
+    let (readable, mut refused) = batch.readable();
+    refused.extend(writer.write(&readable)?);
     let written = batch.len() - refused.len();
     refused.into_iter().try_for_each(|reject| rejects.add(reject)).map(|()| written)
 }

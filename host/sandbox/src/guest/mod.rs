@@ -29,9 +29,6 @@ use crate::ticker::Ticker;
 use crate::transaction::Transaction;
 use crate::{Interrupt, OpenError, description};
 
-/// How much of its thread's stack a guest may use.
-pub(crate) const STACK_BYTES: usize = 512 << 10;
-
 /// What one import or result may hand over beyond the output limit, so that a low limit still
 /// leaves room for descriptions, questions and messages.
 const SPARE_LIFTED_BYTES: usize = 1 << 20;
@@ -225,5 +222,6 @@ fn limited<T>(
     store.set_epoch_deadline(1);
     let outcome = run(store);
     let complaints = store.data().log.end_call();
-    outcome.map_err(|error| trap::explain(error, limits, complaints))
+    let stack_bytes = store.engine().get_max_wasm_stack();
+    outcome.map_err(|error| trap::explain(error, limits, stack_bytes, complaints))
 }

@@ -6,7 +6,6 @@ use rillgate_model::job::Limits;
 use wasmtime::component::ResourceTableError;
 use wasmtime::{Error, Trap, WasmBacktrace};
 
-use super::STACK_BYTES;
 use super::wasi::MAX_HANDLES;
 use crate::fault::{Fault, Resource, size};
 use crate::log::printable;
@@ -18,9 +17,14 @@ const SHOWN_FRAMES: usize = 5;
 /// Frames with these in their names deliver a trap, and would crowd out the ones that caused it.
 const MESSENGERS: [&str; 4] = ["::panicking::", "rust_begin_unwind", "rust_panic", "rust_alloc"];
 
-pub(super) fn explain(error: Error, limits: Limits, complaints: VecDeque<String>) -> Fault {
+pub(super) fn explain(
+    error: Error,
+    limits: Limits,
+    stack_bytes: usize,
+    complaints: VecDeque<String>,
+) -> Fault {
     let frames = error.downcast_ref().map(frames).unwrap_or_default();
-    let fault = error.downcast().unwrap_or_else(|error| classify(&error, limits));
+    let fault = error.downcast().unwrap_or_else(|error| classify(&error, limits, stack_bytes));
     fault.with_details(complaints.into_iter().chain(frames))
 }
 
@@ -33,10 +37,10 @@ pub(super) fn of_instantiating(error: Error) -> Error {
     Fault::Trap(format!("the host could not make an instance: {cause}")).into()
 }
 
-fn classify(error: &Error, limits: Limits) -> Fault {
+fn classify(error: &Error, limits: Limits, stack_bytes: usize) -> Fault {
     let cause = error.root_cause().to_string();
     if let Some(Trap::StackOverflow) = error.downcast_ref() {
-        let limit = size(STACK_BYTES);
+        let limit = size(stack_bytes);
         Fault::Trap(format!("the operator recursed past the fixed stack limit of {limit}"))
     } else if has_overrun_own_stack(error) {
         Fault::Trap(format!(

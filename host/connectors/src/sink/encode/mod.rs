@@ -1,6 +1,7 @@
 //! Records as the bytes of a file.
 
 mod csv;
+mod draft;
 mod parquet;
 mod text;
 
@@ -12,6 +13,7 @@ use rillgate_model::settings::{JobError, Table};
 use serde::{Deserialize, Serialize};
 
 use self::csv::{CsvFile, CsvStyle};
+pub use self::draft::Draft;
 use self::parquet::ParquetFile;
 use self::text::TextFile;
 use super::line_format::LineFormat;

@@ -4,6 +4,7 @@
 //! checkpoints, and becomes files when it is committed. A snapshot may hold either kind whatever
 //! the settings are now, as a job can be edited between two runs.
 
+mod admission;
 mod direct;
 mod part;
 mod partition;
@@ -18,11 +19,13 @@ use rillgate_model::job::Node;
 use rillgate_model::settings::JobError;
 use serde::de::DeserializeOwned;
 
+use self::admission::Admission;
 use self::direct::{Direct, Folder, PartWriter};
 use self::part::Part;
 use self::settings::Settings;
 use self::spooled::{Publisher, SpoolWriter, Waiting};
-use super::{Commit, Seat, Sink, SinkWriter};
+use super::{Commit, Draft, Seat, Sink, SinkWriter};
+use crate::counterpart::{Destination, Output};
 use crate::{Confinement, Unfit};
 
 struct FileSink {
@@ -72,6 +75,17 @@ impl Sink for FileSink {
         }
     }
 
+    fn counterpart(&self) -> Output {
+        let Settings { place, partitioning, recipe, roll, .. } = &self.settings;
+        let destination = Destination::Files {
+            place: place.clone(),
+            extension: recipe.format.extension(),
+            roll: roll.map(|roll| (roll.size, roll.age)),
+            draft: Draft::new(recipe.format, recipe.columns.clone()),
+        };
+        Output { destination, shape: Box::new(Admission::new(recipe, partitioning)) }
+    }
+
     fn typical_file(&self) -> Option<PathBuf> {
         let Settings { place, partitioning, recipe, .. } = &self.settings;
         let extension = recipe.format.extension();
@@ -110,7 +124,11 @@ impl Sink for FileSink {
             Some((folder, lines)) => {
                 Box::new(PartWriter::new(folder.to_owned(), lines, *at_least_once, first))
             }
-            None => Box::new(SpoolWriter::new(seat.spooler, first, recipe, partitioning)),
+            None => Box::new(SpoolWriter::new(
+                seat.spooler,
+                first,
+                Admission::new(recipe, partitioning),
+            )),
         })
     }
 

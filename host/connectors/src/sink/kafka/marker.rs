@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use rillgate_model::Failure;
 use serde::{Deserialize, Serialize};
 
-use crate::kafka::{Cluster, Event, Partition, Scout, Stream};
+use crate::kafka::{Cluster, Event, MessageParts, Partition, Scout, Stream};
 use crate::{Commit, Spool};
 
 const PREFETCH_BYTES: usize = 8 << 20;

@@ -5,6 +5,7 @@
 //! published from there once that is durable. Markers tell a recovery what is still to publish.
 
 mod courier;
+mod entries;
 mod mapping;
 mod marker;
 mod message;
@@ -20,12 +21,14 @@ use rillgate_model::job::Node;
 use rillgate_model::settings::{JobError, Spot, Table};
 
 use self::courier::Courier;
+use self::entries::Entries;
 use self::mapping::Mapping;
 use self::marker::{Marker, Note, Origin, Pending, Reach};
 use self::publisher::Publisher;
 use self::topic::{Admin, Rules};
 use self::writer::{Sending, Spooling};
 use super::{Commit, Seat, Sink, SinkWriter};
+use crate::counterpart::{Destination, Output};
 use crate::kafka::{self, Cluster, Scout};
 use crate::warnings::warn;
 use crate::{Confinement, Unfit};
@@ -169,6 +172,17 @@ impl Sink for KafkaSink {
             admin.check_progress_topic(&self.progress_topic)?;
         }
         Ok(())
+    }
+
+    fn counterpart(&self) -> Output {
+        let (cluster, topic) = (self.cluster.clone(), self.topic.clone());
+        let destination = Destination::Kafka {
+            connection: cluster.connection(),
+            topic: topic.clone(),
+            at_least_once: self.at_least_once,
+        };
+        let shape = Entries { cluster, topic, mapping: self.mapping.clone(), rules: None };
+        Output { destination, shape: Box::new(shape) }
     }
 
     fn has_output(&self) -> Option<bool> {

@@ -30,6 +30,7 @@ use self::location::Listed;
 use self::position::Position;
 use self::reader::FileReader;
 use super::{Discovered, Needs, Progress, Source, Split, SplitReader};
+use crate::counterpart::Input;
 use crate::format::Format;
 use crate::format::csv::CsvSettings;
 use crate::format::json::Layout;
@@ -123,6 +124,10 @@ impl Source for FileSource {
 
     fn is_json(&self) -> bool {
         self.files.is_json()
+    }
+
+    fn counterpart(&self) -> Option<Input> {
+        self.is_bounded().then_some(Input::Files)
     }
 
     fn check(&self, needs: &Needs) -> Result<(), Unfit> {

@@ -13,10 +13,14 @@ use crate::kafka::{Partition, Scout};
 /// A value of `start` or `end`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Bound {
+pub enum Bound {
+    /// The oldest message.
     Earliest,
+    /// After the newest.
     Latest,
+    /// The consumer group's offset, or else the oldest message.
     Group,
+    /// The first message at or after these epoch milliseconds.
     Time(i64),
 }
 

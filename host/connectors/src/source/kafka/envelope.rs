@@ -6,9 +6,10 @@ use std::io::Write;
 use jiter::{Jiter, JiterError};
 use memchr::memmem::Finder;
 use rillgate_model::settings::{JobError, Table};
-use rillgate_model::{MAX_RECORD_BYTES, fields};
+use rillgate_model::time::NO_TIME;
+use rillgate_model::{MAX_RECORD_BYTES, Place, Reject, fields};
 
-use crate::kafka::{Message, Partition, write_bytes};
+use crate::kafka::{MessageParts, Partition, write_bytes};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -80,10 +81,10 @@ impl Envelope {
 
     /// Appends the record. After an error, `out` may hold a part of it.
     #[inline]
-    pub(super) fn write(
+    pub(super) fn write<'a>(
         &self,
         partition: &Partition,
-        message: Message,
+        message: impl MessageParts<'a>,
         out: &mut Vec<u8>,
     ) -> Result<(), String> {
         let start = out.len();
@@ -102,8 +103,18 @@ impl Envelope {
         }
     }
 
+    /// Sets aside a message that [`Self::write`] has refused.
+    pub(super) fn reject<'a>(
+        partition: &Partition,
+        message: impl MessageParts<'a>,
+        cause: String,
+    ) -> Reject {
+        let position = Some(partition.describe(message.offset() as u64));
+        Reject { cause, position, value: Self::remains(message), time: NO_TIME }
+    }
+
     /// What a dead letter keeps of a message.
-    pub(super) fn remains(message: Message) -> Vec<u8> {
+    fn remains<'a>(message: impl MessageParts<'a>) -> Vec<u8> {
         let Some(value) = message.value() else {
             let mut key = br#"{"key":"#.to_vec();
             write_bytes(message.key(), &mut key);
@@ -113,10 +124,10 @@ impl Envelope {
         value[..value.len().min(MAX_RECORD_BYTES)].to_vec()
     }
 
-    fn write_object(
+    fn write_object<'a>(
         &self,
         partition: &Partition,
-        message: Message,
+        message: impl MessageParts<'a>,
         value: Option<&[u8]>,
         out: &mut Vec<u8>,
     ) -> Result<(), String> {
@@ -197,7 +208,7 @@ impl Envelope {
 }
 
 /// An object of the headers, in which a name that comes several times has a list.
-fn write_headers(message: Message, out: &mut Vec<u8>) -> Result<(), String> {
+fn write_headers<'a>(message: impl MessageParts<'a>, out: &mut Vec<u8>) -> Result<(), String> {
     let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (name, value) in message.headers()? {
         by_name.entry(String::from_utf8_lossy(name)).or_default().push(value);

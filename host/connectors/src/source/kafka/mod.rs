@@ -5,6 +5,7 @@
 
 mod bounds;
 mod envelope;
+mod fetched;
 mod position;
 mod reader;
 mod session;
@@ -19,13 +20,14 @@ use rillgate_model::Failure;
 use rillgate_model::job::Node;
 use rillgate_model::settings::{JobError, Setting};
 
-use self::bounds::Bound;
+pub use self::bounds::Bound;
 use self::envelope::Envelope;
 use self::position::{End, Position};
 use self::reader::PartitionReader;
 use self::session::{Lookout, Session};
 use self::topics::Topics;
 use super::{Discovered, Needs, Progress, Source, Split, SplitReader};
+use crate::counterpart::{Fetched, Input, Subscription};
 use crate::kafka::{self, Cluster, Partition, Scout};
 use crate::warnings::warn;
 use crate::{Confinement, Unfit};
@@ -160,6 +162,21 @@ impl Source for KafkaSource {
 
     fn is_json(&self) -> bool {
         self.envelope.gives_json()
+    }
+
+    fn counterpart(&self) -> Option<Input> {
+        let subscription = Subscription {
+            connection: self.cluster.connection(),
+            topics: self.topics.names(),
+            start: self.start,
+            end: self.end,
+            group: self.group.clone(),
+            refresh: self.refresh,
+            allows_missing: self.allows_missing,
+        };
+        let envelope = self.envelope.clone();
+        let record = Box::new(move |message: &Fetched| fetched::read(&envelope, message));
+        Some(Input::Kafka { subscription, record })
     }
 
     fn check(&self, _: &Needs) -> Result<(), Unfit> {

@@ -4,7 +4,7 @@ use rillgate_model::Place;
 use serde::{Deserialize, Serialize};
 
 use super::bounds::Bound;
-use crate::kafka::{Message, Partition};
+use crate::kafka::{Message, MessageParts, Partition};
 use crate::{Progress, Split};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

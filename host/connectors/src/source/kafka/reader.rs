@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use rillgate_model::time::NO_TIME;
-use rillgate_model::{Failure, Place, Records, Reject};
+use rillgate_model::{Failure, Records, Reject};
 
 use super::envelope::Envelope;
 use super::position::{Landmark, Position};
 use super::session::Session;
-use crate::kafka::{Consumer, Event, Partition, Stream};
+use crate::kafka::{Consumer, Event, MessageParts, Partition, Stream};
 use crate::warnings::warn;
 use crate::{Read, SplitReader};
 
@@ -99,15 +99,9 @@ impl PartitionReader {
                     (position.next, position.last) = (offset + 1, Some(Landmark::of(message)));
                     self.has_caught_up = false;
                     if let Err(cause) = written {
-                        let position = Some(self.place.describe(offset as u64));
-                        let value = Envelope::remains(message);
+                        let reject = Envelope::reject(&self.place, message, cause);
                         stream.advance();
-                        return Ok(Halt::Rejected(Reject {
-                            cause,
-                            position,
-                            value,
-                            time: NO_TIME,
-                        }));
+                        return Ok(Halt::Rejected(reject));
                     }
                     batch.spans.push(start as u32..batch.buffer.len() as u32);
                     batch.offsets.push(offset as u64);

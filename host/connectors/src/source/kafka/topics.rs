@@ -34,6 +34,10 @@ impl Topics {
         Ok(topics)
     }
 
+    pub(super) fn names(&self) -> Vec<String> {
+        self.0.iter().map(|(name, _)| name.clone()).collect()
+    }
+
     pub(super) fn contains(&self, topic: &str) -> bool {
         self.0.iter().any(|(name, _)| name == topic)
     }

@@ -4,7 +4,6 @@ mod pacing;
 mod rests;
 mod roster;
 mod splits;
-mod stamp;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -12,16 +11,15 @@ use std::time::{Duration, Instant};
 use pacing::{Drift, Standings, Throttle};
 use rillgate_checkpoint::Valve;
 use rillgate_connectors::{Discovered, Needs, Read};
-use rillgate_model::time::END_OF_TIME;
-use rillgate_model::{Failure, Records};
+use rillgate_model::time::{END_OF_TIME, Stamper};
+use rillgate_model::{Failure, Parsed, Records};
 use roster::Inbox;
 pub(crate) use roster::Roster;
 use splits::Splits;
-pub(crate) use stamp::Stamper;
 
 use super::consumer::Announced;
 use super::stage::Stage;
-use super::{Context, Message, Parsed, Step};
+use super::{Context, Message, Step, wall_clock};
 use crate::program::LoadedSource;
 use crate::snapshot::StoredSplit;
 
@@ -48,7 +46,7 @@ impl SourcePlan {
         let standings = Arc::new(Standings::new(shares.len()));
         let discovers = source.connector.discovery_interval().is_some();
         let readers = if source.connector.is_ordered() { &shares[..1] } else { &shares };
-        let roster = discovers.then(|| Roster::new(readers, source.watermark_moves()));
+        let roster = discovers.then(|| Roster::new(readers, source.settings.watermark_moves()));
         let plan = |(subtask, splits): (usize, _)| Self {
             inbox: roster.as_ref().and_then(|roster| roster.inboxes.get(subtask).cloned()),
             splits,
@@ -67,7 +65,7 @@ impl SourcePlan {
 pub(super) struct Reader<'a> {
     context: &'a Context,
     splits: Splits<'a>,
-    stamper: Stamper<'a>,
+    stamper: Stamper,
     /// Its inputs are the splits.
     valve: Valve,
     /// As `valve`, without the splits that have nothing to read. Other subtasks wait only for these.
@@ -99,7 +97,7 @@ impl<'a> Reader<'a> {
         Self {
             context,
             splits,
-            stamper: Stamper::new(source, &mut head.outlets[0].extractor),
+            stamper: source.stamper(&mut head.outlets[0].extractor),
             backlogged: valve.clone(),
             valve,
             announced: Announced::new(),
@@ -216,7 +214,7 @@ impl<'a> Reader<'a> {
     /// Sends the sound ones of `records` and rejects the others. Returns how many there were.
     fn send(&mut self, head: &mut Stage, split: usize, records: Records) -> Result<usize, Failure> {
         let mut parsed = Parsed::new(records, &head.outlets[0].extractor, self.stamper.validates());
-        let stamped = self.stamper.stamp(&mut parsed, self.splits.watermark(split));
+        let stamped = self.stamper.stamp(&mut parsed, self.splits.watermark(split), wall_clock());
         stamped.rejects.into_iter().try_for_each(|reject| head.reject(reject))?;
         let sound = stamped.rows.iter().map(|&row| row as usize);
         head.meter.sample(&head.outlets[0].name, &parsed.records, sound);

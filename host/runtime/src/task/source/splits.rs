@@ -86,7 +86,7 @@ impl Slot {
 
 impl<'a> Splits<'a> {
     pub(super) fn new(source: &'a LoadedSource, needs: Needs, stored: Vec<StoredSplit>) -> Self {
-        let watermark_moves = source.watermark_moves();
+        let watermark_moves = source.settings.watermark_moves();
         let source = source.connector.as_ref();
         let is_ordered = source.is_ordered();
         let has_fixed_turns =

@@ -18,7 +18,7 @@ const MAX_SIZE: u64 = 16 << 30;
 pub(crate) struct Roll {
     /// Of one subtask's records, before they are encoded.
     pub(crate) size: u64,
-    age: Duration,
+    pub(crate) age: Duration,
 }
 
 impl Default for Roll {

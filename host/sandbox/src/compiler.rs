@@ -8,7 +8,8 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use rillgate_model::job::Limits;
 use rillgate_model::{Description, Failure, Setup};
-use rillgate_sandbox::{Component, LoadError, OpenError, Sandbox};
+
+use crate::{Component, LoadError, OpenError, Sandbox};
 
 /// So many components stay in memory while no job uses them. The others are in the cache on disk.
 const KEPT_UNUSED: usize = 8;
@@ -23,15 +24,21 @@ pub struct Compiler {
 
 /// A compiled component with the bytes that it came from.
 pub struct Code {
-    pub(crate) component: Component,
-    pub(crate) bytes: Cow<'static, [u8]>,
+    /// What operators start from.
+    pub component: Component,
+    bytes: Cow<'static, [u8]>,
 }
 
 impl Compiler {
     /// Keeps compiled code in `cache_dir`, if that is given and usable.
     pub fn new(cache_dir: Option<&Path>) -> Result<Self, Failure> {
+        Sandbox::new(cache_dir).map(Self::of)
+    }
+
+    /// Compiles with `sandbox`.
+    pub fn of(sandbox: Sandbox) -> Self {
         let (known, latest) = Default::default();
-        Ok(Self { sandbox: Sandbox::new(cache_dir)?, known, latest })
+        Self { sandbox, known, latest }
     }
 
     /// Compiles a component, and checks its imports and exports.

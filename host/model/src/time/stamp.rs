@@ -4,45 +4,42 @@
 //! So a watermark is sent just ahead of each such record, and else only after the last. What is late
 //! then depends on the order of the records alone, never on how they were cut into batches.
 
-use rillgate_model::Reject;
-use rillgate_model::fields::{Extractor, Field};
-use rillgate_model::job::TimeSettings;
+use crate::fields::{Extractor, Field, similar_field};
+use crate::job::{SourceSettings, TimeSettings};
+use crate::{Parsed, Reject};
 
-use crate::monitor::similar_field;
-use crate::program::LoadedSource;
-use crate::task::{Parsed, wall_clock};
-
-pub(crate) struct Stamper<'a> {
+/// Serves one source.
+pub struct Stamper {
     /// With the column of its field.
-    time: Option<(&'a TimeSettings, usize)>,
+    time: Option<(TimeSettings, usize)>,
     is_json: bool,
 }
 
-pub(crate) struct Stamped {
+/// What became of some records of one split.
+pub struct Stamped {
     /// The rows to send.
-    pub(crate) rows: Vec<u32>,
+    pub rows: Vec<u32>,
     /// The split's watermark after that many of them. The last entry covers all.
-    pub(crate) watermarks: Vec<(usize, i64)>,
-    pub(crate) rejects: Vec<Reject>,
+    pub watermarks: Vec<(usize, i64)>,
+    /// The other rows, in order.
+    pub rejects: Vec<Reject>,
 }
 
-impl<'a> Stamper<'a> {
-    pub(crate) fn new(source: &'a LoadedSource, extractor: &mut Extractor) -> Self {
-        let time = source.settings.time.as_ref().map(|time| (time, extractor.add(&time.field)));
-        Self { time, is_json: source.connector.is_json() }
-    }
-
-    /// For records that need be JSON only if they have a time.
-    pub(crate) fn of_any_text(source: &'a LoadedSource, extractor: &mut Extractor) -> Self {
-        Self { is_json: false, ..Self::new(source, extractor) }
+impl Stamper {
+    /// Asks `extractor` for the time field. Unless the source `is_json`, its records need be JSON
+    /// only if they have a time.
+    pub fn new(source: &SourceSettings, is_json: bool, extractor: &mut Extractor) -> Self {
+        let time = source.time.as_ref().map(|time| (time.clone(), extractor.add(&time.field)));
+        Self { time, is_json }
     }
 
     /// Whether a record that is no valid JSON is the source's fault, rather than its reader's.
-    pub(crate) fn validates(&self) -> bool {
+    pub fn validates(&self) -> bool {
         self.is_json || self.time.is_some()
     }
 
-    pub(crate) fn stamp(&self, parsed: &mut Parsed, mut watermark: i64) -> Stamped {
+    /// Goes on from the split's `watermark`, at the wall-clock time `now`.
+    pub fn stamp(&self, parsed: &mut Parsed, mut watermark: i64, now: i64) -> Stamped {
         let count = parsed.records.len();
         let mut stamped = Stamped {
             rows: Vec::with_capacity(count),
@@ -50,11 +47,10 @@ impl<'a> Stamper<'a> {
             rejects: Vec::new(),
         };
         let millis = |duration: std::time::Duration| duration.as_millis() as i64;
-        let settings = self.time.map(|(settings, _)| settings);
+        let settings = self.time.as_ref().map(|(settings, _)| settings);
         let delay = settings.and_then(|time| time.max_delay).map(millis);
-        let latest = settings
-            .and_then(|time| time.max_ahead)
-            .map_or(i64::MAX, |ahead| wall_clock() + millis(ahead));
+        let latest =
+            settings.and_then(|time| time.max_ahead).map_or(i64::MAX, |ahead| now + millis(ahead));
         let mut sent = watermark;
         for row in 0..count {
             match self.time_of(parsed, row, latest) {
@@ -82,8 +78,8 @@ impl<'a> Stamper<'a> {
         if let Some(cause) = parsed.fault(row).filter(|_| self.validates()) {
             return Err(cause.to_owned());
         }
-        let Some((settings, column)) = self.time else { return Ok(None) };
-        let (name, field) = (&settings.field, parsed.fields.get(row, column));
+        let Some((settings, column)) = &self.time else { return Ok(None) };
+        let (name, field) = (&settings.field, parsed.fields.get(row, *column));
         match settings.parser.parse(field) {
             Ok(time) if time <= latest => Ok(Some(time)),
             Ok(_) => {
