@@ -50,6 +50,11 @@ def run_bids(workload: str, backend: str, bids: Path, out: Path, parallelism: in
     return _time("Peer", workload, backend, bids, out, options=options)
 
 
+def run_jar(workload: str, backend: str, jar: Path) -> Timing:
+    """As `run_bids`, for a job that Rillgate has packaged."""
+    return _time("RunnerPeer", workload, backend, options=["-cp", f"{CLASSPATH}:{jar}"])
+
+
 def run_kafka(workload: str, backend: str, brokers: str, bids: str, out: str) -> Timing:
     """As `run_bids`, from one topic to another."""
     return _time("KafkaPeer", workload, backend, brokers, bids, out)
@@ -74,7 +79,7 @@ def command(
 ) -> list[str | Path]:
     """What starts a job, with more JVM options. FLINK_JAVA_OPTS overrides these too."""
     options = [*JVM_OPTIONS, *options, *shlex.split(os.environ.get("FLINK_JAVA_OPTS", ""))]
-    java = ["java", *options, f"-Djava.io.tmpdir={scratch}", "-cp", CLASSPATH]
+    java = ["java", "-cp", CLASSPATH, *options, f"-Djava.io.tmpdir={scratch}"]
     return [*java, main, workload, BACKENDS[backend], scratch]
 
 

@@ -26,6 +26,13 @@ def compile_operators(binary: Path, workload: str, bids: Path) -> None:
         measure([binary, "check", *_job(workload, scratch, *settings)])
 
 
+def package(binary: Path, workload: str, scratch: Path, bids: Path, out: Path) -> Path:
+    """Makes a workload's jar for Flink, in `scratch`."""
+    settings, jar = (f"sources.bids.path={bids}", f"sinks.out.path={out}"), scratch / "job.jar"
+    measure([binary, "flink", "package", *_job(workload, scratch, *settings), "--output", jar])
+    return jar
+
+
 def run_kafka(binary: Path, workload: str, brokers: str, bids: str, out: str) -> Timing:
     """Runs a workload from one topic to another, up to the end of the first."""
     settings = [f"{node}.brokers={brokers}" for node in ("sources.bids", "sinks.out")]
