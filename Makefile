@@ -4,11 +4,12 @@ export CARGO_TARGET_DIR
 
 RUST = scripts/with-toolchain
 PYTHON = scripts/with-python
+SERVERS = scripts/with-s3 scripts/with-kafka scripts/with-flink
 RILLGATE = $(CARGO_TARGET_DIR)/release/rillgate
 EXAMPLES = examples/flights/disruptions $(wildcard bench/operators/* bench/languages/*) \
 	$(addprefix examples/,click-sessions fraud log-parser silent-sensors wit-alone)
 
-.PHONY: build demo examples install test lint bench
+.PHONY: build demo examples install test celeborn lint bench
 
 build:
 	$(RUST) cargo build --locked --release --package rillgate
@@ -27,7 +28,14 @@ install: build
 test: lint
 	cd sdk/go && go test ./internal/plainjson
 	PYTHONPATH=sdk/python/src $(PYTHON) python -m unittest discover --start-directory sdk/python/tests
-	$(RUST) $(PYTHON) scripts/with-s3 scripts/with-kafka cargo test --locked --workspace --no-fail-fast
+	$(RUST) $(PYTHON) $(SERVERS) cargo test --locked --workspace --no-fail-fast
+
+celeborn:
+	@test -x "$(CELEBORN_HOME)/bin/celeborn-class" || \
+		{ echo "error: set CELEBORN_HOME to a distribution of Apache Celeborn 0.7" >&2; exit 1; }
+	$(RUST) $(PYTHON) $(SERVERS) cargo test --locked --workspace --test cli \
+		--config 'target."cfg(unix)".runner = "$(CURDIR)/scripts/loopback-only"' \
+		-- --ignored --nocapture flink::celeborn
 
 lint:
 	$(RUST) cargo fmt --all --check

@@ -18,7 +18,8 @@ final class FileDealer implements SplitEnumerator<FileSourceSplit, PendingSplits
     /** Only a split that some subtask has holds the watermark back. */
     private final boolean dealsAtOnce;
 
-    FileDealer(SplitEnumeratorContext<FileSourceSplit> context, Layout.Reading source, Collection<FileSourceSplit> splits) {
+    FileDealer(SplitEnumeratorContext<FileSourceSplit> context, Layout.Reading source,
+            Collection<FileSourceSplit> splits) {
         this.context = context;
         dealsAtOnce = source.watermarkMoves() && !source.files().ordered();
         waiting.addAll(splits);
@@ -27,7 +28,8 @@ final class FileDealer implements SplitEnumerator<FileSourceSplit, PendingSplits
     @Override
     public void addReader(int subtask) {
         if (dealsAtOnce) {
-            var share = waiting.stream().filter(split -> split.offset() % context.currentParallelism() == subtask).toList();
+            int subtasks = context.currentParallelism();
+            var share = waiting.stream().filter(split -> split.offset() % subtasks == subtask).toList();
             share.forEach(waiting::remove);
             if (!share.isEmpty()) {
                 context.assignSplits(new SplitsAssignment<>(Map.of(subtask, share)));

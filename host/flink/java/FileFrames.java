@@ -14,7 +14,8 @@ record FileFrames(Seat seat) implements BulkFormat<byte[], FileSourceSplit> {
     public BulkFormat.Reader<byte[]> createReader(Configuration configuration, FileSourceSplit split) {
         var position = split.getReaderPosition().orElse(new CheckpointedPosition(0, 0));
         Peer peer = seat.open("files");
-        peer.call(new Wire("go to").text(split.splitId()).number(position.getOffset()).number(position.getRecordsAfterOffset()));
+        peer.call(new Wire("go to").text(split.splitId())
+                .number(position.getOffset()).number(position.getRecordsAfterOffset()));
         return new SplitReader(peer);
     }
 
@@ -49,7 +50,9 @@ record FileFrames(Seat seat) implements BulkFormat<byte[], FileSourceSplit> {
     private record Frames(ByteBuffer left) implements BulkFormat.RecordIterator<byte[]> {
         @Override
         public RecordAndPosition<byte[]> next() {
-            return left.hasRemaining() ? new RecordAndPosition<>(Wire.bytes(left), left.getLong(), left.getLong()) : null;
+            return left.hasRemaining()
+                    ? new RecordAndPosition<>(Wire.bytes(left), left.getLong(), left.getLong())
+                    : null;
         }
 
         @Override

@@ -36,7 +36,8 @@ final class FileInput extends AbstractFileSource<byte[], FileSourceSplit> {
     public FileDealer createEnumerator(SplitEnumeratorContext<FileSourceSplit> context) {
         var splits = new ArrayList<FileSourceSplit>();
         try (Peer peer = seat.open("files")) {
-            for (ByteBuffer listed = peer.call(new Wire("list").index(context.currentParallelism())); listed.hasRemaining(); ) {
+            ByteBuffer listed = peer.call(new Wire("list").index(context.currentParallelism()));
+            while (listed.hasRemaining()) {
                 splits.add(new FileSourceSplit(Wire.text(listed), UNUSED, splits.size(), 0, 0, 0));
             }
         }

@@ -28,7 +28,10 @@ final class FileOutput {
         var names = OutputFileConfig.builder().withPartSuffix("." + files.extension()).build();
         if (files.encoded()) {
             BulkWriter.Factory<Row> drafts = file -> new Draft(seat.open("draft"), file);
-            return FileSink.forBulkFormat(folder, drafts).withBucketAssigner(new Partitions()).withOutputFileConfig(names).build();
+            return FileSink.forBulkFormat(folder, drafts)
+                    .withBucketAssigner(new Partitions())
+                    .withOutputFileConfig(names)
+                    .build();
         }
         Encoder<Row> lines = (row, file) -> file.write(row.value());
         return FileSink.forRowFormat(folder, lines)
@@ -54,7 +57,9 @@ final class FileOutput {
     private record Partitions() implements BucketAssigner<Row, String> {
         @Override
         public String getBucketId(Row row, BucketAssigner.Context context) {
-            return row.key().isEmpty() ? "" : new String(row.key().getBytes(StandardCharsets.ISO_8859_1), StandardCharsets.UTF_8);
+            return row.key().isEmpty()
+                    ? ""
+                    : new String(row.key().getBytes(StandardCharsets.ISO_8859_1), StandardCharsets.UTF_8);
         }
 
         @Override

@@ -17,7 +17,8 @@ final class GeneratorInput implements GeneratorFunction<Long, byte[]> {
     }
 
     static Source<byte[], ?, ?> source(Seat seat) {
-        return new DataGeneratorSource<>(new GeneratorInput(seat), seat.node().source().generator().count(), Unpack.FRAMES);
+        long count = seat.node().source().generator().count();
+        return new DataGeneratorSource<>(new GeneratorInput(seat), count, Unpack.FRAMES);
     }
 
     @Override

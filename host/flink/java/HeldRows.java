@@ -12,7 +12,8 @@ import org.apache.flink.util.function.ThrowingConsumer;
 
 /** Rows that wait for a preload, each in the kind of state that a rescale spreads as its edge would. */
 final class HeldRows {
-    private static final ListStateDescriptor<Row> KEYED = new ListStateDescriptor<>("rillgate.held.keyed", RowSerializer.INSTANCE);
+    private static final ListStateDescriptor<Row> KEYED =
+            new ListStateDescriptor<>("rillgate.held.keyed", RowSerializer.INSTANCE);
 
     private final BatchingOperator operator;
     private final Map<Integer, Layout.Spread> spreadByInput = new HashMap<>();

@@ -57,7 +57,8 @@ final class KafkaInput implements KafkaRecordDeserializationSchema<byte[]> {
     /** Flink's own starting points would pass over offsets that retention has taken. */
     private record Offsets(String bound, boolean allowsMissing) implements OffsetsInitializer {
         @Override
-        public Map<TopicPartition, Long> getPartitionOffsets(Collection<TopicPartition> partitions, PartitionOffsetsRetriever kafka) {
+        public Map<TopicPartition, Long> getPartitionOffsets(
+                Collection<TopicPartition> partitions, PartitionOffsetsRetriever kafka) {
             return switch (bound) {
                 case "earliest" -> kafka.beginningOffsets(partitions);
                 case "latest" -> kafka.endOffsets(partitions);

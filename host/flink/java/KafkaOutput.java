@@ -14,7 +14,8 @@ record KafkaOutput(String topic) implements KafkaRecordSerializationSchema<Row> 
     static Sink<Row> sink(String job, Layout.Node node) {
         Layout.KafkaWriting kafka = node.sink().kafka();
         KafkaSinkBuilder<Row> sink = KafkaSink.<Row>builder()
-                .setDeliveryGuarantee(kafka.atLeastOnce() ? DeliveryGuarantee.AT_LEAST_ONCE : DeliveryGuarantee.EXACTLY_ONCE)
+                .setDeliveryGuarantee(
+                        kafka.atLeastOnce() ? DeliveryGuarantee.AT_LEAST_ONCE : DeliveryGuarantee.EXACTLY_ONCE)
                 .setTransactionalIdPrefix(String.join(".", "rillgate", job, node.uid(), kafka.topic()))
                 .setRecordSerializer(new KafkaOutput(kafka.topic()));
         kafka.properties().forEach(sink::setProperty);

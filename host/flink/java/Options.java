@@ -51,7 +51,8 @@ final class Options {
     private static boolean isBatch(RuntimeExecutionMode mode, Layout layout) {
         var endless = layout.nodes().stream().filter(node -> !node.bounded()).findFirst();
         if (mode == RuntimeExecutionMode.BATCH && endless.isPresent()) {
-            throw new JobFailure("the source `" + endless.get().name() + "` has no end, so the job cannot run in batch mode");
+            throw new JobFailure(
+                    "the source `" + endless.get().name() + "` has no end, so the job cannot run in batch mode");
         }
         return mode != RuntimeExecutionMode.STREAMING && endless.isEmpty();
     }

@@ -23,8 +23,10 @@ interface Shelf {
     static Shelf declare(BatchingOperator operator, String name, Kind kind, long timeToLiveMs) throws Exception {
         var bytes = BytePrimitiveArraySerializer.INSTANCE;
         return switch (kind) {
-            case VALUE -> new KeyedShelf.OfValue(operator, expiring(new ValueStateDescriptor<>(name, bytes), timeToLiveMs));
-            case LIST -> new KeyedShelf.OfList(operator, expiring(new ListStateDescriptor<>(name, bytes), timeToLiveMs));
+            case VALUE -> new KeyedShelf.OfValue(
+                    operator, expiring(new ValueStateDescriptor<>(name, bytes), timeToLiveMs));
+            case LIST -> new KeyedShelf.OfList(
+                    operator, expiring(new ListStateDescriptor<>(name, bytes), timeToLiveMs));
             case MAP -> new KeyedShelf.OfMap(operator, expiring(mapOf(name), timeToLiveMs));
             case BROADCAST -> new BroadcastShelf(operator, name, timeToLiveMs);
         };

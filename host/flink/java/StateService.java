@@ -38,7 +38,8 @@ final class StateService implements Peer.Service {
 
     /** Declares the component's states, once the peer has found that what was stored fits them. */
     void open(Peer peer, boolean isKeyed) throws Exception {
-        BroadcastState<String, byte[]> stored = operator.getOperatorStateBackend().getBroadcastState(Shelf.mapOf(DESCRIPTION));
+        BroadcastState<String, byte[]> stored =
+                operator.getOperatorStateBackend().getBroadcastState(Shelf.mapOf(DESCRIPTION));
         ByteBuffer reply = peer.call(new Wire("take over").bytes(stored.get(DESCRIPTION)));
         stored.put(DESCRIPTION, Wire.bytes(reply));
         while (reply.hasRemaining()) {
@@ -82,8 +83,8 @@ final class StateService implements Peer.Service {
     }
 
     /** Runs {@code action} for each key that has something in a state, with that as the current key. */
-    static <S extends State, T> void forEachKey(
-            AbstractStreamOperator<?> operator, StateDescriptor<S, T> state, RunnableWithException action) throws Exception {
+    static <S extends State, T> void forEachKey(AbstractStreamOperator<?> operator,
+            StateDescriptor<S, T> state, RunnableWithException action) throws Exception {
         operator.getKeyedStateBackend().applyToAllKeys(
                 VoidNamespace.INSTANCE, VoidNamespaceSerializer.INSTANCE, state, (key, ignored) -> action.run());
     }

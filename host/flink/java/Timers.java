@@ -27,7 +27,8 @@ final class Timers implements Triggerable<String, VoidNamespace> {
         this.areByEvents = areByEvents;
         String name = areByEvents ? "rillgate.event" : "rillgate.processing";
         service = isKeyed
-                ? (InternalTimerServiceImpl<?, VoidNamespace>) operator.getInternalTimerService(name, VoidNamespaceSerializer.INSTANCE, this)
+                ? (InternalTimerServiceImpl<?, VoidNamespace>)
+                        operator.getInternalTimerService(name, VoidNamespaceSerializer.INSTANCE, this)
                 : null;
     }
 

@@ -87,8 +87,8 @@ fn address(port: u16) -> String {
     format!("{}:{port}", Ipv4Addr::LOCALHOST)
 }
 
-/// Below the ports that the system hands out, so that it stays free while the broker is down.
-fn free_port() -> TcpListener {
+/// Below the ports that the system hands out, so that it stays free while its server is down.
+pub fn free_port() -> TcpListener {
     let tries =
         (0..1000).map(|_| TcpListener::bind((Ipv4Addr::LOCALHOST, fastrand::u16(12_000..32_000))));
     tries.flatten().next().expect("a free loopback port")

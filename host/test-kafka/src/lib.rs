@@ -7,5 +7,6 @@ mod broker;
 mod client;
 mod jvm;
 
-pub use broker::{Broker, PASSWORD, USER};
+pub use broker::{Broker, PASSWORD, USER, free_port};
 pub use client::{Bytes, Isolation, Message, Topic};
+pub use jvm::Jvm;

@@ -5,6 +5,7 @@
 mod engine;
 mod file_sink;
 mod file_source;
+mod flink;
 mod http_source;
 mod kafka;
 mod languages;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::support::{Project, component};
 
 /// A project whose job may use `./witness.wasm`.
-pub(super) fn with_witness(job: &str) -> Project {
+pub(crate) fn with_witness(job: &str) -> Project {
     let project = Project::new(job);
     let witness = component("host/cli/tests/guests/witness");
     fs::copy(witness, project.path("witness.wasm")).expect("a copy");
@@ -16,12 +16,12 @@ pub(super) fn with_witness(job: &str) -> Project {
 }
 
 /// One line per record.
-pub(super) fn lines(records: impl IntoIterator<Item = impl ToString>) -> String {
+pub(crate) fn lines(records: impl IntoIterator<Item = impl ToString>) -> String {
     records.into_iter().map(|record| record.to_string() + "\n").collect()
 }
 
 /// A `--set` flag for each of `settings`.
-pub(super) fn set<'a>(settings: &[&'a str]) -> Vec<&'a str> {
+pub(crate) fn set<'a>(settings: &[&'a str]) -> Vec<&'a str> {
     settings.iter().flat_map(|setting| ["--set", setting]).collect()
 }
 
@@ -30,12 +30,12 @@ pub(super) fn integer(value: &Value) -> i64 {
 }
 
 /// The `id` of each committed record of a folder, sorted.
-pub(super) fn ids(project: &Project, folder: &str) -> Vec<i64> {
+pub(crate) fn ids(project: &Project, folder: &str) -> Vec<i64> {
     sorted(project.committed(folder).records().iter().map(|record| integer(&record["id"])))
 }
 
 /// Each committed `[id, number]` of a folder, sorted.
-pub(super) fn pairs(project: &Project, folder: &str) -> Vec<(i64, i64)> {
+pub(crate) fn pairs(project: &Project, folder: &str) -> Vec<(i64, i64)> {
     let records = project.committed(folder).records();
     sorted(records.iter().map(|record| (integer(&record[0]), integer(&record[1]))))
 }

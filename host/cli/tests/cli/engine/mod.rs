@@ -3,7 +3,7 @@
 mod bad_guests;
 mod bad_records;
 mod commands;
-mod fixtures;
+pub(crate) mod fixtures;
 mod flights;
 mod flights_weather;
 mod full_disk;
@@ -11,7 +11,7 @@ mod graphs;
 mod job_files;
 mod keys;
 mod kills;
-mod numbering;
+pub(crate) mod numbering;
 mod secrets;
 mod signals;
 mod state;

@@ -20,24 +20,24 @@ config = { role = "number", obeys = "command" }
 "#;
 
 /// The line that a test may spoil. Under [`CRAWL`] no run lives to read it.
-pub(super) const FAR_LINE: i64 = 5_000;
-pub(super) const RECORDS: i64 = 6_000;
+pub(crate) const FAR_LINE: i64 = 5_000;
+pub(crate) const RECORDS: i64 = 6_000;
 pub(super) const CRAWL: [&str; 2] = ["--set", "sources.events.rate=10"];
 const KEYS: i64 = 7;
 
 /// The record on a line of the input, whose `id` is the line's number.
-pub(super) fn record(id: i64, command: Option<&str>) -> String {
+pub(crate) fn record(id: i64, command: Option<&str>) -> String {
     json!({ "id": id, "key": id % KEYS, "command": command }).to_string()
 }
 
-pub(super) fn project() -> Project {
+pub(crate) fn project() -> Project {
     let project = with_witness(JOB);
     mend(&project);
     project
 }
 
 /// Writes the input with `text` on its far line.
-pub(super) fn spoil(project: &Project, text: &str) {
+pub(crate) fn spoil(project: &Project, text: &str) {
     let line = |id| if id == FAR_LINE { text.to_owned() } else { record(id, None) };
     project.write("in.jsonl", lines((1..=RECORDS).map(line)));
 }
@@ -63,7 +63,7 @@ pub(super) fn assert_resumes(project: &Project, flags: &[&str]) {
 }
 
 /// The output if the record with the id `without` takes no effect.
-pub(super) fn expected(without: Option<i64>) -> Vec<(i64, i64)> {
+pub(crate) fn expected(without: Option<i64>) -> Vec<(i64, i64)> {
     let mut counts = [0; KEYS as usize];
     let number = |id| {
         counts[(id % KEYS) as usize] += 1;

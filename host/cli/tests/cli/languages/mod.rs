@@ -4,7 +4,7 @@ mod cases;
 mod commands;
 mod conformance;
 mod examples;
-mod toolchain;
+pub(crate) mod toolchain;
 mod workflow;
 
 /// Each check as one test per language.

@@ -16,7 +16,7 @@ pub(super) fn with_compilers(folder: &Path, arguments: &[&str]) -> Ended {
 }
 
 /// The component of the operator in a folder of the repository. It is built once per test run.
-pub(super) fn built(folder: &str) -> PathBuf {
+pub(crate) fn built(folder: &str) -> PathBuf {
     static BUILT: Mutex<BTreeMap<String, Arc<OnceLock<PathBuf>>>> = Mutex::new(BTreeMap::new());
     let slot = BUILT.lock().unwrap().entry(folder.to_owned()).or_default().clone();
     let build = || {

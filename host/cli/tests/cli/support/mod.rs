@@ -10,6 +10,6 @@ mod server;
 pub(crate) use api::{Answer, Api};
 pub(crate) use output::Committed;
 pub(crate) use process::{Ended, Process, wait_until};
-pub(crate) use project::Project;
+pub(crate) use project::{Project, cache_folder};
 pub(crate) use repository::{component, python, repository};
 pub(crate) use server::Server;

@@ -9,6 +9,11 @@ use tempfile::TempDir;
 
 use super::{Committed, Ended, Process};
 
+/// Where all tests keep machine code.
+pub(crate) fn cache_folder() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")
+}
+
 pub(crate) struct Project {
     folder: TempDir,
 }
@@ -39,7 +44,7 @@ impl Project {
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rillgate"));
         command.args(arguments).current_dir(self.folder.path()).env_clear();
-        command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        command.env("XDG_CACHE_HOME", cache_folder());
         command.env("TMPDIR", self.folder.path());
         command
     }

@@ -1,0 +1,12 @@
+//! Jobs that are packaged for Apache Flink, and run there.
+
+mod bad_guests;
+mod cases;
+mod celeborn;
+mod formats;
+mod graphs;
+mod kafka;
+mod packaging;
+mod recovery;
+mod rig;
+mod workloads;
