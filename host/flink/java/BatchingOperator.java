@@ -7,7 +7,13 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /** Gathers rows, so that a batch crosses JNI at once. No row is left waiting at a barrier. */
 abstract class BatchingOperator extends AbstractStreamOperator<Row> implements OneInputStreamOperator<Row, Row> {
-    static final int BATCH_ROWS = 1024;
+    /**
+     * A call reads the state of all its keys, and then writes it. With this few, what the reads have
+     * touched in RocksDB's memtable is still in the processor's caches for the writes.
+     */
+    static final int KEYED_BATCH_ROWS = 32;
+
+    private static final int BATCH_ROWS = 1024;
     private static final int BATCH_BYTES = 1 << 20;
     /** How long a row waits for others. */
     private static final long TICK_MS = 20;
@@ -18,6 +24,7 @@ abstract class BatchingOperator extends AbstractStreamOperator<Row> implements O
     transient Outlets outlets;
     private transient Wire rows;
     private transient int count;
+    private transient int maxCount;
     private transient int input;
 
     BatchingOperator(Seat seat) {
@@ -35,6 +42,7 @@ abstract class BatchingOperator extends AbstractStreamOperator<Row> implements O
         getContainingTask().getCancelables().registerCloseable(peer);
         outlets = new Outlets(seat, getRuntimeContext(), output);
         rows = new Wire();
+        maxCount = seat.isKeyed() ? KEYED_BATCH_ROWS : BATCH_ROWS;
         scheduleTick();
     }
 
@@ -49,7 +57,7 @@ abstract class BatchingOperator extends AbstractStreamOperator<Row> implements O
             input = row.input();
         }
         rows.number(row.time()).bytes(row.value());
-        if (++count == BATCH_ROWS || rows.size() >= BATCH_BYTES) {
+        if (++count == maxCount || rows.size() >= BATCH_BYTES) {
             flush();
         }
     }

@@ -69,7 +69,7 @@ final class Timers implements Triggerable<String, VoidNamespace> {
             return;
         }
         due.key(timer.getKey()).number(timer.getTimestamp());
-        if (dueKeys.size() == BatchingOperator.BATCH_ROWS) {
+        if (dueKeys.size() == BatchingOperator.KEYED_BATCH_ROWS) {
             fire();
         }
     }
