@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::rig::{Cluster, MODES, package};
 use crate::engine::fixtures::{ids, lines, pairs, with_witness};
@@ -42,6 +42,11 @@ looked-up = { type = "file", input = "look-up", path = "out/looked-up" }
 joined = { type = "file", input = "join", path = "out/joined" }
 "#;
 
+fn write_prices(project: &Project) {
+    let price = |item| json!({ "item": item, "price": 100 + item });
+    project.write("prices.jsonl", lines((0..40).map(price)));
+}
+
 #[test]
 fn every_kind_of_edge_delivers_each_record_once() {
     let project = with_witness(SHOP);
@@ -49,8 +54,7 @@ fn every_kind_of_edge_delivers_each_record_once() {
         let order = |id| json!({ "id": id, "item": id % 40 });
         project.write(&format!("orders/{file}.jsonl"), lines((file..3000).step_by(3).map(order)));
     }
-    let price = |item| json!({ "item": item, "price": 100 + item });
-    project.write("prices.jsonl", lines((0..40).map(price)));
+    write_prices(&project);
     package(&project, &[]).exits(0);
 
     for mode in MODES {
@@ -65,6 +69,65 @@ fn every_kind_of_edge_delivers_each_record_once() {
         assert!(pairs(&project, "out/joined") == priced, "{mode:?}");
         fs::remove_dir_all(project.path("out")).unwrap();
     }
+}
+
+/// An order's time is its id. One table has no event time, and the other's ends early.
+const ENDLESS_SHOP: &str = r#"
+name = "endless-shop"
+parallelism = 2
+checkpoints = { dir = "checkpoints", interval = "300ms" }
+sinks.out = { type = "file", input = "takings", path = "out" }
+
+[sources]
+numbers = { type = "generator", keys = 40, rate = 300, start = 0, time = { field = "ts", format = "millis", max_delay = "0s" } }
+untimed = { type = "file", path = "prices.jsonl" }
+timed = { type = "file", path = "prices.jsonl", time = { field = "item", format = "millis" } }
+
+[operators]
+orders = { use = "map", input = "numbers", config.to = "{id, item: .key}", parallelism = 1 }
+priced = { use = "map", input = ["look-up", "join"], config.to = "{price: .[1]}" }
+
+[operators.look-up]
+use = "./witness.wasm"
+config.role = "look-up"
+inputs = { orders = "orders", prices = { from = "untimed", broadcast = true, preload = true } }
+
+[operators.join]
+use = "./witness.wasm"
+config.role = "join"
+inputs.prices = { from = "timed", key = "item", preload = true }
+inputs.orders = { from = "orders", key = "item" }
+
+[operators.takings]
+use = "window"
+input = "priced"
+key = []
+config = { size = "40ms", bounds = "millis", aggregates = { orders = "count()", total = "sum(price)" } }
+"#;
+
+#[test]
+fn tables_that_have_ended_neither_stop_nor_end_the_time_of_an_endless_job() {
+    let (cluster, project) = (Cluster::shared(), with_witness(ENDLESS_SHOP));
+    write_prices(&project);
+    package(&project, &[]).exits(0);
+    let windows = || project.committed("out").records();
+    let mut flags = Vec::new();
+    for drains in [false, true] {
+        let before = windows().len();
+        let job = cluster.submit(&project, &Vec::from_iter(flags.iter().map(String::as_str)));
+        job.wait_for("windows close", || windows().len() > before + 10);
+        let savepoint = job.stop(&project.path("savepoints"), drains);
+        flags = vec!["-s".to_owned(), savepoint, "-p".to_owned(), "3".to_owned()];
+    }
+
+    let row =
+        |it: &Value| ["window_start", "orders", "total"].map(|name| it[name].as_i64().unwrap());
+    let mut found = Vec::from_iter(windows().iter().map(row));
+    found.sort_unstable();
+    // The last one was cut short.
+    found.pop();
+    let total = 2 * (100..140).sum::<i64>();
+    assert_eq!(found, Vec::from_iter((0..found.len() as i64).map(|n| [40 * n, 80, total])));
 }
 
 #[test]
