@@ -13,11 +13,14 @@ final class BroadcastShelf implements Shelf {
     private final BatchingOperator operator;
     private final BroadcastState<String, byte[]> state;
     private final long timeToLiveMs;
+    private final HeapShare heap;
 
     BroadcastShelf(BatchingOperator operator, String name, long timeToLiveMs) throws Exception {
         this.operator = operator;
         this.state = operator.getOperatorStateBackend().getBroadcastState(Shelf.mapOf(name));
         this.timeToLiveMs = timeToLiveMs;
+        heap = new HeapShare(operator, "the broadcast state `" + name + "` of `" + operator.seat.node().name() + "`");
+        dropExpired();
     }
 
     @Override
@@ -28,17 +31,25 @@ final class BroadcastShelf implements Shelf {
 
     @Override
     public void put(String name, byte[] value) throws Exception {
-        state.put(name, stamp(operator.now(), value));
+        remove(name);
+        byte[] stored = stamp(operator.now(), value);
+        heap.take(name.length() + stored.length);
+        state.put(name, stored);
     }
 
     @Override
     public void remove(String name) throws Exception {
-        state.remove(name);
+        byte[] stored = state.get(name);
+        if (stored != null) {
+            heap.giveBack(name.length() + stored.length);
+            state.remove(name);
+        }
     }
 
     @Override
     public void clear() {
         state.clear();
+        heap.clear();
     }
 
     @Override
@@ -53,10 +64,17 @@ final class BroadcastShelf implements Shelf {
         for (Map.Entry<String, byte[]> entry : state.entries()) {
             entry.setValue(stamp(timeOf(entry.getValue()), change.apply(valueOf(entry.getValue()))));
         }
+        weigh();
     }
 
     void dropExpired() throws Exception {
         Iterators.removeIf(state.iterator(), entry -> hasExpired(entry.getValue()));
+        weigh();
+    }
+
+    private void weigh() throws Exception {
+        heap.clear();
+        state.entries().forEach(entry -> heap.take(entry.getKey().length() + entry.getValue().length));
     }
 
     private boolean hasExpired(byte[] stored) {

@@ -87,7 +87,7 @@ final class Graph {
                 .uid(node.uid() + ".entries")
                 .setParallelism(parallelism);
         Sink<Row> sink = writing.files() != null ? FileOutput.sink(seat)
-                : writing.kafka() != null ? KafkaOutput.sink(job.layout().name(), node)
+                : writing.kafka() != null ? KafkaOutput.sink(node)
                 : writing.plain().prints() ? new PrintOutput()
                 : new DiscardingSink<>();
         entries.sinkTo(sink).name(node.name()).uid(node.uid()).setParallelism(parallelism);

@@ -22,6 +22,7 @@ final class HeldRows {
     /** By their order. */
     private final BroadcastState<Long, Row> broadcast;
     private long broadcastCount;
+    private final HeapShare heap;
 
     HeldRows(BatchingOperator operator) throws Exception {
         this.operator = operator;
@@ -32,6 +33,9 @@ final class HeldRows {
         broadcast = backend.getBroadcastState(
                 new MapStateDescriptor<>("rillgate.held.broadcast", LongSerializer.INSTANCE, RowSerializer.INSTANCE));
         broadcast.entries().forEach(entry -> broadcastCount++);
+        heap = new HeapShare(operator, "what waits for the preload of `" + operator.seat.node().name() + "`");
+        broadcast.entries().forEach(entry -> weigh(entry.getValue()));
+        unkeyed.get().forEach(this::weigh);
     }
 
     void add(Row row) throws Exception {
@@ -40,9 +44,14 @@ final class HeldRows {
                 operator.setCurrentKey(row.key());
                 keyed.add(row);
             }
-            case BROADCAST -> broadcast.put(broadcastCount++, row);
-            default -> unkeyed.add(row);
+            case BROADCAST -> broadcast.put(broadcastCount++, weigh(row));
+            default -> unkeyed.add(weigh(row));
         }
+    }
+
+    private Row weigh(Row row) {
+        heap.take(row.value().length);
+        return row;
     }
 
     /** Hands out all rows, and each key's in their order. */

@@ -3,6 +3,7 @@ package rillgate.flink;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Source;
@@ -20,6 +21,7 @@ final class KafkaInput implements KafkaRecordDeserializationSchema<byte[]> {
     private static final long serialVersionUID = 1;
 
     private final Seat seat;
+    private transient Set<String> topics;
     private transient Peer peer;
 
     private KafkaInput(Seat seat) {
@@ -33,16 +35,24 @@ final class KafkaInput implements KafkaRecordDeserializationSchema<byte[]> {
                 .setStartingOffsets(new Offsets(kafka.start(), kafka.allowsMissing()))
                 .setDeserializer(new KafkaInput(seat));
         kafka.properties().forEach(source::setProperty);
-        return (kafka.end() == null ? source : source.setBounded(new Offsets(kafka.end(), false))).build();
+        return kafka.end() == null
+                ? source.build()
+                : new BoundedKafka(source.setBounded(new Offsets(kafka.end(), false)).build());
     }
 
     @Override
     public void open(DeserializationSchema.InitializationContext context) {
+        topics = Set.copyOf(seat.node().source().kafka().topics());
         peer = seat.open("messages");
     }
 
     @Override
     public void deserialize(ConsumerRecord<byte[], byte[]> message, Collector<byte[]> frames) {
+        if (!topics.contains(message.topic())) {
+            throw new JobFailure("source `" + seat.node().name() + "` no longer names the topic " + message.topic()
+                    + ", but Flink reads on what a snapshot lists; rename the source, and submit the job with"
+                    + " --allowNonRestoredState");
+        }
         Wire request = new Wire("message").text(message.topic()).index(message.partition())
                 .number(message.offset()).number(message.timestamp()).bytes(message.key()).bytes(message.value());
         message.headers().forEach(header -> request.text(header.key()).bytes(header.value()));

@@ -11,12 +11,12 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Reads an entry as `Destination::Kafka` describes it, for Flink's Kafka sink to send. */
 record KafkaOutput(String topic) implements KafkaRecordSerializationSchema<Row> {
-    static Sink<Row> sink(String job, Layout.Node node) {
+    static Sink<Row> sink(Layout.Node node) {
         Layout.KafkaWriting kafka = node.sink().kafka();
         KafkaSinkBuilder<Row> sink = KafkaSink.<Row>builder()
                 .setDeliveryGuarantee(
                         kafka.atLeastOnce() ? DeliveryGuarantee.AT_LEAST_ONCE : DeliveryGuarantee.EXACTLY_ONCE)
-                .setTransactionalIdPrefix(String.join(".", "rillgate", job, node.uid(), kafka.topic()))
+                .setTransactionalIdPrefix(kafka.transactionalPrefix())
                 .setRecordSerializer(new KafkaOutput(kafka.topic()));
         kafka.properties().forEach(sink::setProperty);
         return sink.build();

@@ -44,8 +44,8 @@ record Layout(String name, Integer parallelism, Settings options, List<Node> nod
 
     record Roll(long bytes, long ms) implements Serializable {}
 
-    record KafkaWriting(HashMap<String, String> properties, String topic, boolean atLeastOnce)
-            implements Serializable {}
+    record KafkaWriting(HashMap<String, String> properties, String topic, boolean atLeastOnce,
+            String transactionalPrefix) implements Serializable {}
 
     record Plain(boolean prints) implements Serializable {}
 }

@@ -54,6 +54,15 @@ final class Options {
             throw new JobFailure(
                     "the source `" + endless.get().name() + "` has no end, so the job cannot run in batch mode");
         }
-        return mode != RuntimeExecutionMode.STREAMING && endless.isEmpty();
+        var transactional = layout.nodes().stream().filter(Options::holdsTransactions).findFirst();
+        if (mode == RuntimeExecutionMode.BATCH && transactional.isPresent()) {
+            throw new JobFailure("in batch mode, the transaction of the sink `" + transactional.get().name()
+                    + "` could time out and lose its output; use streaming mode, or `delivery = \"at-least-once\"`");
+        }
+        return mode != RuntimeExecutionMode.STREAMING && endless.isEmpty() && transactional.isEmpty();
+    }
+
+    private static boolean holdsTransactions(Layout.Node node) {
+        return node.sink() != null && node.sink().kafka() != null && !node.sink().kafka().atLeastOnce();
     }
 }

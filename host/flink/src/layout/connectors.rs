@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rillgate_connectors::counterpart::{Bound, Destination, Input};
 use rillgate_connectors::{Sink, Source};
-use rillgate_model::job::{Node, SourceSettings};
+use rillgate_model::job::{Job, Node, SourceSettings};
 use rillgate_model::settings::{JobError, Setting};
 use serde::Serialize;
 
@@ -43,9 +43,21 @@ enum Reading {
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum SinkLayout {
-    Files { uri: String, extension: String, encoded: bool, roll: Option<Roll> },
-    Kafka { properties: BTreeMap<String, String>, topic: String, at_least_once: bool },
-    Plain { prints: bool },
+    Files {
+        uri: String,
+        extension: String,
+        encoded: bool,
+        roll: Option<Roll>,
+    },
+    Kafka {
+        properties: BTreeMap<String, String>,
+        topic: String,
+        at_least_once: bool,
+        transactional_prefix: String,
+    },
+    Plain {
+        prints: bool,
+    },
 }
 
 #[derive(Serialize)]
@@ -93,13 +105,17 @@ impl SourceLayout {
         })
     }
 
+    pub(super) fn may_idle(&self) -> bool {
+        self.watermark_moves && self.idle_ms.is_some()
+    }
+
     pub(super) fn is_kafka(&self) -> bool {
         matches!(self.connector, Reading::Kafka { .. })
     }
 }
 
 impl SinkLayout {
-    pub(super) fn new(node: &Node, sink: &dyn Sink) -> Result<Self, JobError> {
+    pub(super) fn new(job: &Job, node: &Node, sink: &dyn Sink) -> Result<Self, JobError> {
         if is_set(node, "on_missing", "warn") {
             return Err(refuse(node, "on_missing", "a sink's `on_missing = \"warn\"`"));
         }
@@ -118,11 +134,14 @@ impl SinkLayout {
                 encoded: draft.is_some(),
                 roll: roll.map(|(bytes, age)| Roll { bytes, ms: age.as_millis() }),
             },
-            Destination::Kafka { connection, topic, at_least_once } => Self::Kafka {
-                properties: kafka::of_producer(node, &connection)?,
-                topic,
-                at_least_once,
-            },
+            Destination::Kafka { connection, topic, at_least_once } => {
+                let properties = kafka::of_producer(node, &connection)?;
+                if !at_least_once {
+                    kafka::check_transaction_time(job, node, &properties)?;
+                }
+                let transactional_prefix = kafka::transactional_prefix(job, node, &topic)?;
+                Self::Kafka { properties, topic, at_least_once, transactional_prefix }
+            }
             Destination::Stdout => Self::Plain { prints: true },
             Destination::Discard => Self::Plain { prints: false },
         })

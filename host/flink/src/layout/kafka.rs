@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use rillgate_connectors::counterpart::{Connection, Subscription};
 use rillgate_model::MAX_RECORD_BYTES;
-use rillgate_model::job::Node;
+use rillgate_model::job::{Job, Node};
 use rillgate_model::settings::JobError;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::connectors::refuse;
+use super::{options, uri};
 
 type Properties = BTreeMap<String, String>;
 
@@ -66,6 +68,33 @@ pub(super) fn of_producer(node: &Node, connection: &Connection) -> Result<Proper
         ("max.request.size", (2 * MAX_RECORD_BYTES).to_string()),
     ];
     translate(node, connection, own)
+}
+
+/// A transaction stays open from one checkpoint until the next has completed.
+pub(super) fn check_transaction_time(
+    job: &Job,
+    node: &Node,
+    properties: &Properties,
+) -> Result<(), JobError> {
+    let timeout_ms = properties.get("transaction.timeout.ms").and_then(|ms| ms.parse().ok());
+    let between = job.checkpoints.interval.max(job.checkpoints.min_pause);
+    if timeout_ms.is_some_and(|timeout_ms: u128| 2 * between.as_millis() > timeout_ms) {
+        return Err(refuse(node, "delivery", "exactly-once with checkpoints this far apart").help(
+            "take a checkpoint at least twice per `transaction.timeout.ms`, 15 minutes by default",
+        ));
+    }
+    Ok(())
+}
+
+/// Two sinks with one prefix would fence each other, so it tells apart two deployments of a job.
+pub(super) fn transactional_prefix(
+    job: &Job,
+    node: &Node,
+    topic: &str,
+) -> Result<String, JobError> {
+    let uid = node.renamed_from.as_ref().unwrap_or(&node.name);
+    let owner = [&uri(&options::location(job)?), &job.name, uid, topic].join("\n");
+    Ok(format!("rillgate-flink-{:016x}", xxh3_64(owner.as_bytes())))
 }
 
 /// The user's properties replace the runner's `own`.

@@ -35,6 +35,9 @@ struct NodeLayout {
     bounded: bool,
     /// Whether its watermark follows a source without an end.
     endless_time: bool,
+    /// A source that feeds it, and that Flink may call idle.
+    #[serde(skip)]
+    idler: Option<usize>,
     source: Option<SourceLayout>,
     component: Option<String>,
     sink: Option<SinkLayout>,
@@ -74,6 +77,7 @@ pub fn lay_out(job: &Job, plan: &Plan) -> Result<Layout, JobError> {
             parallelism: node.parallelism,
             bounded: senders().all(|sender| sender.bounded),
             endless_time: senders().any(|sender| sender.endless_time),
+            idler: senders().find_map(|sender| sender.idler),
             source: None,
             component: None,
             sink: None,
@@ -83,10 +87,25 @@ pub fn lay_out(job: &Job, plan: &Plan) -> Result<Layout, JobError> {
                 let source = plan.source(job, index)?;
                 layout.bounded = source.is_bounded();
                 layout.endless_time = settings.time.is_some() && !source.is_bounded();
-                layout.source = Some(SourceLayout::new(node, settings, &*source)?);
+                let reading = SourceLayout::new(node, settings, &*source)?;
+                layout.idler = reading.may_idle().then_some(index);
+                layout.source = Some(reading);
             }
-            (_, RolePlan::Operator { component, .. }) => layout.component = Some(component.clone()),
-            _ => layout.sink = Some(SinkLayout::new(node, &*plan.sink(job, index)?)?),
+            (_, RolePlan::Operator { component, .. }) => {
+                // Once all live inputs are idle, Flink would take the watermark of one that has ended.
+                let ends = |edge: &Edge| {
+                    let sender = &nodes[edge.from];
+                    sender.bounded || edge.timed && !sender.endless_time
+                };
+                if let Some(idler) = layout.idler.filter(|_| plan.edges_into(index).any(ends)) {
+                    let what =
+                        format!("`time.idle`, as `{}` also has an input that ends,", node.name);
+                    return Err(connectors::refuse(&job.nodes[idler], "time", &what)
+                        .help("remove `idle`, or send that input through Kafka too"));
+                }
+                layout.component = Some(component.clone());
+            }
+            _ => layout.sink = Some(SinkLayout::new(job, node, &*plan.sink(job, index)?)?),
         }
         if let Some(twin) = nodes.iter().find(|other| other.uid == layout.uid) {
             return Err(refusal(

@@ -82,7 +82,7 @@ impl Options {
     }
 }
 
-fn location(job: &Job) -> Result<Address, JobError> {
+pub(super) fn location(job: &Job) -> Result<Address, JobError> {
     let Some(dir) = &job.checkpoints.dir else { return Ok(Address::Folder(job.default_folder())) };
     match Address::parse(dir.text()?, &dir.spot().document.folder) {
         Ok(Address::Memory { .. }) => Err(refusal(dir.spot(), "`checkpoints.dir = \"memory\"`")

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::rig::{Cluster, package};
-use crate::engine::fixtures::{lines, pairs};
+use crate::engine::fixtures::{lines, pairs, with_witness};
 use crate::engine::numbering::{self, FAR_LINE, RECORDS, record};
 
 #[test]
@@ -37,6 +37,29 @@ fn each_kind_of_fault_becomes_a_dead_letter_and_the_other_records_count_once() {
     for why in faults.map(|(_, why)| why).into_iter().chain(["its key has"]) {
         assert_eq!(letters.lines().filter(|letter| letter.contains(why)).count(), 1, "{why}");
     }
+}
+
+#[test]
+fn what_would_fill_the_heap_fails_only_its_own_job() {
+    let project = with_witness(
+        r#"
+name = "hoard"
+checkpoints.dir = "checkpoints"
+sources.slow = { type = "generator", count = 100000, rate = 1 }
+sources.fast = { type = "generator" }
+operators.price = { use = "map", input = "slow", config.to = "{item: .id, price: 1}" }
+sinks.out = { type = "discard", input = "look-up" }
+
+[operators.look-up]
+use = "./witness.wasm"
+config.role = "look-up"
+inputs = { orders = "fast", prices = { from = "price", broadcast = true, preload = true } }
+"#,
+    );
+    package(&project, &[]).exits(0);
+    let job = Cluster::shared().submit(&project, &[]);
+    job.fails_with(&["the preload of `look-up` would take over", "a quarter of its slot's heap"]);
+    assert_eq!(Cluster::shared().task_managers(), 2);
 }
 
 #[test]

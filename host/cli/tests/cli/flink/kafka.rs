@@ -6,6 +6,7 @@ use rillgate_test_kafka::{Broker, Bytes, Message, PASSWORD, USER};
 use serde_json::json;
 
 use super::rig::{Cluster, package};
+use crate::engine::fixtures::ids;
 use crate::recovery::rig::{Oracle, Rig, assert_same, by_key};
 use crate::support::{Process, Project};
 
@@ -38,6 +39,28 @@ fn each_message_counts_once_across_a_savepoint() {
     }
     let found = by_key(found.iter().map(Message::json).collect());
     assert_same("entries", found, by_key(Oracle::new(0..6000).entries()));
+}
+
+#[test]
+fn a_source_with_an_end_reaches_it_after_a_savepoint_and_keeps_to_its_topics() {
+    let (cluster, broker) = (Cluster::shared(), Broker::shared());
+    let (input, other, brokers) = (broker.topic(2), broker.topic(1), broker.address());
+    input.produce((0..5000).map(|id| Message::to(id % 2, json!({ "id": id }))));
+    let rig = Rig::new(&format!(
+        "sources.in = {{ type = 'kafka', brokers = '{brokers}', topic = '{input}', end = 'latest' }}\n\
+         sinks.out = {{ type = 'file', input = 'in', path = 'out' }}"
+    ));
+    package(&rig, &["sources.in.rate=20", "checkpoints.interval=500ms"]).exits(0);
+    let job = cluster.submit(&rig, &[]);
+    job.wait_for("it commits", || rig.committed_files("out") > 0);
+    let savepoint = job.stop(&rig.path("savepoints"), false);
+
+    package(&rig, &[&format!("sources.in.topic={other}")]).exits(0);
+    cluster.submit(&rig, &["-s", &savepoint]).fails_with(&["no longer names the topic"]);
+
+    package(&rig, &[]).exits(0);
+    cluster.submit(&rig, &["-s", &savepoint, "-p", "3"]).finishes();
+    assert_eq!(ids(&rig, "out"), Vec::from_iter(0..5000));
 }
 
 #[test]
@@ -78,6 +101,6 @@ end = "latest"
     let mut submission = cluster.run_command(&project, &[]);
     submission.env("KAFKA_PASSWORD", PASSWORD);
     cluster.job_of(&Process::spawn(submission).wait()).finishes();
-    assert_eq!(crate::engine::fixtures::ids(&project, "out"), Vec::from_iter(0..50));
+    assert_eq!(ids(&project, "out"), Vec::from_iter(0..50));
     assert!(!cluster.logs().contains(PASSWORD));
 }

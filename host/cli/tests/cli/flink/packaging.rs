@@ -18,7 +18,14 @@ const ENDLESS: &str = "sources.in={ type = 'generator', rate = 5 }";
 fn what_has_no_counterpart_is_refused_by_name_and_leaves_no_jar() {
     let kafka = "type = 'kafka', brokers = '127.0.0.1:1', topic = 't'";
     let property = format!("sources.in={{ {kafka}, properties.'queued.min.messages' = '5' }}");
-    let cases: [(&[&str], &str); 8] = [
+    let to_kafka = format!("sinks.out={{ {kafka}, input = 'in' }}");
+    let idle = format!(
+        "sources.live={{ {kafka}, time = {{ field = 't', max_delay = '1s', idle = '1m' }} }}"
+    );
+    let both = "operators.both={ use = 'filter', input = ['in', 'live'], config.where = 'true' }";
+    let cases: [(&[&str], &str); 10] = [
+        (&[&to_kafka, "checkpoints.interval=8m"], "sink `out`: exactly-once with checkpoints"),
+        (&[&idle, both, "sinks.out.input=both"], "source `live`: `time.idle`, as `both`"),
         (&["sources.in.follow=true"], "source `in`: `follow`"),
         (&["sources.in={ type = 'http', token.env = 'TMPDIR' }"], "source `in`: the `http` source"),
         (&["sources.in.rate=0.5"], "source `in`: a `rate` below"),
@@ -39,11 +46,16 @@ fn what_has_no_counterpart_is_refused_by_name_and_leaves_no_jar() {
 }
 
 #[test]
-fn a_job_without_an_end_is_refused_in_batch_mode() {
+fn batch_mode_is_refused_without_an_end_and_with_transactions() {
     let project = Project::new(JOB);
-    package(&project, &[ENDLESS]).exits(0);
-    let refusal = Process::spawn(Cluster::shared().run_command(&project, &MODES[1])).wait();
-    refusal.exits(1).says(&["the source `in` has no end"]);
+    project.write("in.jsonl", "{}\n");
+    let to_kafka =
+        "sinks.out={ type = 'kafka', brokers = '127.0.0.1:1', topic = 't', input = 'in' }";
+    for (setting, why) in [(ENDLESS, "the source `in` has no end"), (to_kafka, "could time out")] {
+        package(&project, &[setting]).exits(0);
+        let refusal = Process::spawn(Cluster::shared().run_command(&project, &MODES[1])).wait();
+        refusal.exits(1).says(&[why]);
+    }
 }
 
 #[test]
