@@ -114,7 +114,7 @@ fn a_file_is_read_on_from_a_savepoint_unless_it_has_changed() {
 fn state_that_an_operator_no_longer_declares_is_not_dropped() {
     let (cluster, project) = (Cluster::shared(), numbering::project());
     package(&project, &["sources.events.rate=20"]).exits(0);
-    let savepoint = cluster.submit(&project, &[]).advances(1).stop(&project.path("saved"), false);
+    let savepoint = cluster.submit(&project, &[]).stop(&project.path("saved"), false);
 
     package(&project, &["operators.number.config.role=pass"]).exits(0);
     let job = cluster.submit(&project, &["-s", &savepoint]);

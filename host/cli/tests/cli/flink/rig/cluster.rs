@@ -38,6 +38,9 @@ web.checkpoints.history: 1000
 /// For a quick start rather than for speed.
 const JVM_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData";
 
+/// Apart from the processes' temporary files, as Flink puts every jar below it on the class path.
+const INSTALLED: &str = "installed";
+
 pub(crate) struct Cluster {
     api: Api,
     /// The JobManager is first.
@@ -57,7 +60,7 @@ impl Cluster {
         let folder = TempDir::new().expect("a temporary folder");
         let [rpc, rest] = [(); 2].map(|()| free_port()).map(|port| port.local_addr().unwrap());
         let ports = format!("jobmanager.rpc.port: {}\nrest.port: {}\n", rpc.port(), rest.port());
-        install(folder.path(), &format!("{SETTINGS}{ports}{settings}"), jars);
+        install(&folder.path().join(INSTALLED), &format!("{SETTINGS}{ports}{settings}"), jars);
 
         let api = Api::new(&format!("http://{rest}"), "", Vec::new());
         let cluster = Self { api, processes: Mutex::default(), folder };
@@ -74,9 +77,9 @@ impl Cluster {
 
     fn command(&self, script: &str) -> Command {
         let mut command = Command::new(provided("RILLGATE_FLINK_HOME").join("bin").join(script));
-        for variable in ["FLINK_CONF_DIR", "FLINK_LIB_DIR", "FLINK_LOG_DIR", "FLINK_PID_DIR"] {
-            command.env(variable, self.folder.path());
-        }
+        let (folder, installed) = (self.folder.path(), self.folder.path().join(INSTALLED));
+        command.env("FLINK_CONF_DIR", &installed).env("FLINK_LIB_DIR", &installed);
+        command.env("FLINK_LOG_DIR", folder).env("FLINK_PID_DIR", folder);
         command.env("XDG_CACHE_HOME", cache_folder());
         command
     }
@@ -129,6 +132,7 @@ impl Cluster {
 /// Fills `folder` with the distribution's configuration and jars, and adds to both.
 fn install(folder: &Path, settings: &str, jars: &[&Path]) {
     let home = provided("RILLGATE_FLINK_HOME");
+    fs::create_dir(folder).unwrap();
     let stock = ["conf", "lib"].map(|part| fs::read_dir(home.join(part)).expect("a distribution"));
     let stock = stock.into_iter().flatten().map(|entry| entry.unwrap().path());
     for file in stock.chain(jars.iter().map(|jar| jar.to_path_buf())) {

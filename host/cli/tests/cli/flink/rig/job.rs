@@ -98,6 +98,9 @@ impl<'a> FlinkJob<'a> {
     /// Stops it with a savepoint in `folder`, and returns that. If it `drains`, its time ends.
     #[track_caller]
     pub(crate) fn stop(&self, folder: &Path, drains: bool) -> String {
+        // A subtask that has no more to read declines a savepoint while it closes, which takes a
+        // checkpoint.
+        self.advances(3);
         let request = self.cluster.request(Method::POST, &format!("{}/stop", self.path));
         let body = json!({ "drain": drains, "targetDirectory": folder });
         let id = text(&Answer::to(request.json(&body)).is(202).json()["request-id"]);
