@@ -43,6 +43,8 @@ lint:
 	cd web-ui && npm run lint
 	for language in c go js python; do scripts/lint-$$language || exit; done
 
+# The runner for Flink is built only where Java is at hand, which `with-kafka` sees to.
 bench: examples
+	$(RUST) scripts/with-kafka cargo build --locked --release --package rillgate
 	$(RUST) cargo build --locked --release --package bench-native
 	$(PYTHON) scripts/with-kafka python bench/run.py --rillgate "$(RILLGATE)" $(BENCH)
