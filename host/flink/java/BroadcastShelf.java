@@ -21,6 +21,7 @@ final class BroadcastShelf implements Shelf {
         this.timeToLiveMs = timeToLiveMs;
         heap = new HeapShare(operator, "the broadcast state `" + name + "` of `" + operator.seat.node().name() + "`");
         dropExpired();
+        weigh();
     }
 
     @Override
@@ -68,8 +69,9 @@ final class BroadcastShelf implements Shelf {
     }
 
     void dropExpired() throws Exception {
-        Iterators.removeIf(state.iterator(), entry -> hasExpired(entry.getValue()));
-        weigh();
+        if (timeToLiveMs > 0 && Iterators.removeIf(state.iterator(), entry -> hasExpired(entry.getValue()))) {
+            weigh();
+        }
     }
 
     private void weigh() throws Exception {

@@ -9,7 +9,7 @@ use rillgate_model::settings::JobError;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::connectors::refuse;
-use super::{options, uri};
+use super::{options, uid, uri};
 
 type Properties = BTreeMap<String, String>;
 
@@ -92,8 +92,7 @@ pub(super) fn transactional_prefix(
     node: &Node,
     topic: &str,
 ) -> Result<String, JobError> {
-    let uid = node.renamed_from.as_ref().unwrap_or(&node.name);
-    let owner = [&uri(&options::location(job)?), &job.name, uid, topic].join("\n");
+    let owner = [&uri(&options::location(job)?), &job.name, uid(node), topic].join("\n");
     Ok(format!("rillgate-flink-{:016x}", xxh3_64(owner.as_bytes())))
 }
 

@@ -5,7 +5,7 @@ mod kafka;
 mod options;
 
 use rillgate_model::Edge;
-use rillgate_model::job::{Job, Role, Spread};
+use rillgate_model::job::{Job, Node, Role, Spread};
 use rillgate_model::settings::{JobError, Spot};
 use rillgate_storage::Address;
 use serde::Serialize;
@@ -73,7 +73,7 @@ pub fn lay_out(job: &Job, plan: &Plan) -> Result<Layout, JobError> {
         let mut layout = NodeLayout {
             index,
             name: node.name.clone(),
-            uid: node.renamed_from.as_ref().unwrap_or(&node.name).clone(),
+            uid: uid(node).to_owned(),
             parallelism: node.parallelism,
             bounded: senders().all(|sender| sender.bounded),
             endless_time: senders().any(|sender| sender.endless_time),
@@ -92,17 +92,7 @@ pub fn lay_out(job: &Job, plan: &Plan) -> Result<Layout, JobError> {
                 layout.source = Some(reading);
             }
             (_, RolePlan::Operator { component, .. }) => {
-                // Once all live inputs are idle, Flink would take the watermark of one that has ended.
-                let ends = |edge: &Edge| {
-                    let sender = &nodes[edge.from];
-                    sender.bounded || edge.timed && !sender.endless_time
-                };
-                if let Some(idler) = layout.idler.filter(|_| plan.edges_into(index).any(ends)) {
-                    let what =
-                        format!("`time.idle`, as `{}` also has an input that ends,", node.name);
-                    return Err(connectors::refuse(&job.nodes[idler], "time", &what)
-                        .help("remove `idle`, or send that input through Kafka too"));
-                }
+                check_idleness(job, plan, &layout, &nodes)?;
                 layout.component = Some(component.clone());
             }
             _ => layout.sink = Some(SinkLayout::new(job, node, &*plan.sink(job, index)?)?),
@@ -126,6 +116,27 @@ pub fn lay_out(job: &Job, plan: &Plan) -> Result<Layout, JobError> {
     })
 }
 
+/// Once all of an operator's live inputs are idle, Flink would take the watermark of one that has
+/// ended.
+fn check_idleness(
+    job: &Job,
+    plan: &Plan,
+    operator: &NodeLayout,
+    earlier: &[NodeLayout],
+) -> Result<(), JobError> {
+    let Some(idler) = operator.idler else { return Ok(()) };
+    let ends = |edge: &Edge| {
+        let sender = &earlier[edge.from];
+        sender.bounded || edge.timed && !sender.endless_time
+    };
+    if !plan.edges_into(operator.index).any(ends) {
+        return Ok(());
+    }
+    let what = format!("`time.idle`, as `{}` also has an input that ends,", operator.name);
+    Err(connectors::refuse(&job.nodes[idler], "time", &what)
+        .help("remove `idle`, or send that input through Kafka too"))
+}
+
 impl EdgeLayout {
     fn new(index: usize, edge: &Edge, plan: &Plan, nodes: &[NodeLayout]) -> Self {
         let siblings = || plan.edges_into(edge.to);
@@ -146,6 +157,10 @@ impl EdgeLayout {
         let Edge { from, to, input, preload, .. } = *edge;
         Self { index, from, to, input, spread, preload, aside }
     }
+}
+
+fn uid(node: &Node) -> &str {
+    node.renamed_from.as_ref().unwrap_or(&node.name)
 }
 
 fn refusal(spot: &Spot, what: &str) -> JobError {
