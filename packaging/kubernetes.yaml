@@ -79,10 +79,9 @@ spec:
               drop: [ALL]
           volumeMounts:
             - { name: data, mountPath: /var/lib/rillgate }
-            # The jobs' working state, which a restore brings back from S3.
-            - { name: work, mountPath: /tmp }
+            - { name: tmp, mountPath: /tmp }
       volumes:
-        - name: work
+        - name: tmp
           emptyDir: {}
   volumeClaimTemplates:
     - metadata:
