@@ -102,7 +102,8 @@ typedef struct exports_rillgate_operator_handler_wiring_t {
   // The key's fields, if the input is keyed.
   operator_option_list_string_t   key;
   bool   broadcast;
-  // Whether all its records descend from sources with event time.
+  // Whether each node that feeds it descends from a source with event time. A row may
+  // still have none, if such a node also has inputs without.
   bool   timed;
 } exports_rillgate_operator_handler_wiring_t;
 
@@ -161,11 +162,12 @@ typedef struct {
 typedef struct exports_rillgate_operator_handler_state_description_t {
   // Stored state is found by this name.
   operator_string_t   name;
+  // Stored state of another kind is refused.
   exports_rillgate_operator_handler_state_kind_t   kind;
   // A value, item or entry vanishes this long after it was written, by the wall clock.
   operator_option_u64_t   time_to_live_ms;
   // `json` if values are JSON, which tools then show as such. Any other text names a private
-  // layout. Stored state of another kind or encoding is refused, unless `version` has grown.
+  // layout. Stored state of another encoding is refused, unless `version` has grown.
   operator_string_t   encoding;
   // The members of a value that is a JSON object, if known. Stored state with a member that
   // is no longer here is refused, unless `version` has grown.

@@ -37,7 +37,8 @@ declare module 'rillgate:operator/handler@1.0.0' {
     key?: Array<string>,
     broadcast: boolean,
     /**
-     * Whether all its records descend from sources with event time.
+     * Whether each node that feeds it descends from a source with event time. A row may
+     * still have none, if such a node also has inputs without.
      */
     timed: boolean,
   }
@@ -105,6 +106,9 @@ declare module 'rillgate:operator/handler@1.0.0' {
      * Stored state is found by this name.
      */
     name: string,
+    /**
+     * Stored state of another kind is refused.
+     */
     kind: StateKind,
     /**
      * A value, item or entry vanishes this long after it was written, by the wall clock.
@@ -112,7 +116,7 @@ declare module 'rillgate:operator/handler@1.0.0' {
     timeToLiveMs?: bigint,
     /**
      * `json` if values are JSON, which tools then show as such. Any other text names a private
-     * layout. Stored state of another kind or encoding is refused, unless `version` has grown.
+     * layout. Stored state of another encoding is refused, unless `version` has grown.
      */
     encoding: string,
     /**

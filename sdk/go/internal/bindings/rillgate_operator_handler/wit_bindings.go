@@ -20,7 +20,8 @@ type Wiring struct {
 	// The key's fields, if the input is keyed.
 	Key       witTypes.Option[[]string]
 	Broadcast bool
-	// Whether all its records descend from sources with event time.
+	// Whether each node that feeds it descends from a source with event time. A row may
+	// still have none, if such a node also has inputs without.
 	Timed bool
 }
 
@@ -71,11 +72,12 @@ type StateKind = uint8
 type StateDescription struct {
 	// Stored state is found by this name.
 	Name string
+	// Stored state of another kind is refused.
 	Kind StateKind
 	// A value, item or entry vanishes this long after it was written, by the wall clock.
 	TimeToLiveMs witTypes.Option[uint64]
 	// `json` if values are JSON, which tools then show as such. Any other text names a private
-	// layout. Stored state of another kind or encoding is refused, unless `version` has grown.
+	// layout. Stored state of another encoding is refused, unless `version` has grown.
 	Encoding string
 	// The members of a value that is a JSON object, if known. Stored state with a member that
 	// is no longer here is refused, unless `version` has grown.
