@@ -1,58 +1,44 @@
 //! The stock operators' components, embedded.
 //!
 //! A job's `use` names a folder of `operators/`, except that `filter`, `map` and `route` are all
-//! built from `jq`. That large component is embedded once. It has a *name plate*, a few bytes of
-//! its data, and each name gets a copy with that name written there.
+//! built from `jq`.
 
-use std::collections::BTreeMap;
-use std::sync::OnceLock;
+/// By their folders.
+static COMPONENTS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/components.rs"));
 
-struct Embedded {
-    names: &'static [&'static str],
-    /// Where in `bytes` it is, if the component serves several names.
-    name_plate: Option<usize>,
-    bytes: &'static [u8],
-}
-
-static COMPONENTS: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/components.rs"));
+const JQ: &str = "jq";
+/// Its names, each with the setting by which it knows what to be.
+const JQ_ROLES: [(&str, &str); 3] = [("filter", "where"), ("map", "to"), ("route", "routes")];
 
 /// The component of the stock operator called `name`.
 pub fn component(name: &str) -> Option<&'static [u8]> {
-    static COPIES: OnceLock<BTreeMap<&str, OnceLock<Vec<u8>>>> = OnceLock::new();
+    let folder = if telling_setting(name).is_some() { JQ } else { name };
+    let found = COMPONENTS.iter().find(|(known, _)| *known == folder && name != JQ);
+    found.map(|(_, bytes)| *bytes)
+}
 
-    let embedded = COMPONENTS.iter().find(|embedded| embedded.names.contains(&name))?;
-    let Some(name_plate) = embedded.name_plate else {
-        return Some(embedded.bytes);
-    };
-    let copies = COPIES.get_or_init(|| names().map(|name| (name, OnceLock::new())).collect());
-    Some(copies.get(name)?.get_or_init(|| {
-        let (mut copy, text) = (embedded.bytes.to_vec(), format!("{name} "));
-        copy[name_plate..][..text.len()].copy_from_slice(text.as_bytes());
-        copy
-    }))
+/// The setting that a node's `config` must have, where several names share one component.
+pub fn telling_setting(name: &str) -> Option<&'static str> {
+    JQ_ROLES.iter().find(|(known, _)| *known == name).map(|(_, setting)| *setting)
 }
 
 /// The stock operators' names, in alphabetical order.
 pub fn names() -> impl Iterator<Item = &'static str> {
-    let mut names: Vec<_> = COMPONENTS.iter().flat_map(|embedded| embedded.names).collect();
+    let folders = COMPONENTS.iter().map(|(folder, _)| *folder).filter(|folder| *folder != JQ);
+    let mut names = Vec::from_iter(folders.chain(JQ_ROLES.map(|(name, _)| name)));
     names.sort();
-    names.into_iter().copied()
+    names.into_iter()
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use super::*;
 
     #[test]
-    fn each_name_gives_a_component_of_its_own() {
-        for expected in ["aggregate", "dedupe", "filter", "map", "route", "top", "window"] {
-            assert!(names().any(|name| name == expected), "{expected}");
-        }
-        let components: BTreeSet<_> = names().map(|name| component(name).unwrap()).collect();
-        assert_eq!(components.len(), names().count());
-        assert!(components.iter().all(|bytes| bytes.starts_with(b"\0asm\x0d\0\x01\0")));
+    fn each_name_gives_a_component() {
+        let all = ["aggregate", "dedupe", "filter", "join", "map", "route", "top", "window"];
+        assert_eq!(Vec::from_iter(names()), all);
+        assert!(names().all(|name| component(name).unwrap().starts_with(b"\0asm\x0d\0\x01\0")));
         for other in ["windows", "jq", "common"] {
             assert_eq!(component(other), None);
         }

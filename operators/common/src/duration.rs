@@ -9,7 +9,7 @@ const MAX_YEARS: u32 = 1000;
 const YEAR: Duration = Duration::from_secs(31_557_600);
 
 /// Reads the value of a setting as whole milliseconds, up to 1,000 years.
-pub fn duration(setting: &str, value: &Value) -> Result<Duration> {
+pub(crate) fn duration(setting: &str, value: &Value) -> Result<Duration> {
     read(setting, value, value.as_str()).map_err(|error| error.at_setting([setting]))
 }
 
@@ -37,6 +37,9 @@ fn read(setting: &str, value: &Value, text: Option<&str>) -> Result<Duration> {
         Some(_) if text.is_some_and(|text| text.contains('M')) => {
             "which is not a duration, as `M` may mean months; write `m` for minutes or `d` for days"
                 .to_owned()
+        }
+        Some(_) if text.is_some_and(|text| text.contains("month")) => {
+            "which is not a duration, as months differ in length; write it in days".to_owned()
         }
         Some(duration) if duration > YEAR * MAX_YEARS => {
             format!("but must be at most {MAX_YEARS} years")

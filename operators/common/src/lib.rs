@@ -8,6 +8,7 @@ mod key;
 pub mod layout;
 pub mod windowing;
 
-pub use self::duration::{duration, positive_duration, signed_millis};
+use self::duration::duration;
+pub use self::duration::{positive_duration, signed_millis};
 pub use self::field::field_name;
 pub use self::key::key_has_null;

@@ -17,7 +17,7 @@ struct Config {
 #[serde(rename_all = "lowercase")]
 enum ClockSetting {
     Event,
-    Wall,
+    Processing,
 }
 
 /// The operator that a job names with `use = "dedupe"`.
@@ -39,10 +39,10 @@ impl Operator for Dedupe {
         let ttl = positive_duration("ttl", &config.ttl)?;
         let clock = match (config.clock, setup.input().is_timed()) {
             (None | Some(ClockSetting::Event), true) => Clock::Event,
-            (None, false) | (Some(ClockSetting::Wall), _) => Clock::Processing,
+            (None, false) | (Some(ClockSetting::Processing), _) => Clock::Processing,
             (Some(ClockSetting::Event), false) => {
                 let message = "the input has no event time; give each source that feeds it a \
-                               `time`, or set clock = \"wall\"";
+                               `time`, or set clock = \"processing\"";
                 return Err(Error::new(message).at_setting(["clock"]));
             }
         };

@@ -45,7 +45,7 @@ fn a_copy_of_a_forgotten_record_is_late() {
 #[test]
 fn the_wall_clock_ignores_event_time() {
     let wirings =
-        [(r#"{"ttl":"1s","clock":"wall"}"#, keyed()), (r#"{"ttl":"1s"}"#, keyed().untimed())];
+        [(r#"{"ttl":"1s","clock":"Processing"}"#, keyed()), (r#"{"ttl":"1s"}"#, keyed().untimed())];
     for (config, wiring) in wirings {
         let mut dedupe = Harness::<Dedupe>::open(config, [wiring]).unwrap();
         for (now, time) in [(0, 0), (999, 5000), (1000, 1)] {

@@ -4,9 +4,10 @@ use rillgate_sdk::{Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::common::{field_name, positive_duration, signed_millis};
 use crate::reach::Reach;
 use crate::side::{Side, Sides};
+use rillgate_operator_common::windowing::BoundsFormat;
+use rillgate_operator_common::{field_name, positive_duration, signed_millis};
 
 /// A record is stored once for each of its windows.
 const MAX_OVERLAP: i64 = 1000;
@@ -18,7 +19,7 @@ pub(crate) struct Config {
     between: Option<Value>,
     size: Option<Value>,
     slide: Option<Value>,
-    pub(crate) bounds: Option<Bounds>,
+    pub(crate) bounds: Option<BoundsFormat>,
     table: Option<Table>,
     left_key: Option<Value>,
     right_key: Option<Value>,
@@ -44,15 +45,6 @@ impl JoinType {
             (Self::Full, _) | (Self::Left, Side::Left) | (Self::Right, Side::Right)
         )
     }
-}
-
-/// How `window_start` and `window_end` are written.
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Bounds {
-    #[default]
-    Rfc3339,
-    Millis,
 }
 
 #[derive(Clone, Copy, Deserialize)]

@@ -6,7 +6,7 @@ use std::io::Write;
 use rillgate_sdk::{Context, Field, FieldId, Result};
 use serde_json::value::RawValue;
 
-use crate::common::key_has_null;
+use rillgate_operator_common::key_has_null;
 
 /// The key that the host has made of so many fields.
 pub(crate) fn of_job(cx: &Context, field_count: usize) -> Result<Option<&[u8]>> {
@@ -35,7 +35,10 @@ pub(crate) fn of_fields(cx: &Context, fields: &[FieldId]) -> Result<Option<Vec<u
 
 /// Writes a whole float as an integer, and -0 as 0.
 fn write_float(value: f64, out: &mut Vec<u8>) -> Result<()> {
-    Ok(write!(out, "{}", value + 0.0)?)
+    match value.fract() == 0.0 {
+        true => Ok(write!(out, "{:.0}", value + 0.0)?),
+        false => Ok(write!(out, "{value}")?),
+    }
 }
 
 /// Recurses no deeper than the host lets a record be.

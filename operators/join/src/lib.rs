@@ -4,7 +4,6 @@
 //! Records are stored and written as the bytes that arrived, so nothing in them changes.
 
 mod as_of;
-mod common;
 mod config;
 mod inputs;
 mod key;

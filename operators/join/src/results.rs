@@ -3,18 +3,16 @@
 use std::cell::RefCell;
 use std::io::Write;
 
-use jiff::Timestamp;
+use rillgate_operator_common::windowing::BoundsFormat;
 use rillgate_sdk::window::Window;
 use rillgate_sdk::{Context, Error, Output, Result, Setup};
 
 use crate::JoinOperator;
-use crate::config::{Bounds, Config, JoinType};
+use crate::config::{Config, JoinType};
 use crate::side::{Side, Sides};
 
 const START: &str = "window_start";
 const END: &str = "window_end";
-/// 0000-01-01T00:00:00Z, the earliest time that RFC 3339 can express.
-const YEAR_ZERO: i64 = -62_167_219_200_000;
 const LATE: Sides<&str> = Sides { left: "late_left", right: "late_right" };
 const UNMATCHED: Sides<&str> = Sides { left: "unmatched_left", right: "unmatched_right" };
 
@@ -30,7 +28,7 @@ pub(crate) struct Results {
     join_type: JoinType,
     /// The names of the members that hold the records, as JSON.
     names: Sides<String>,
-    bounds: Bounds,
+    bounds: BoundsFormat,
     late: Output,
     buffer: RefCell<Vec<u8>>,
 }
@@ -123,27 +121,12 @@ impl Results {
 
     /// Refuses a record whose window could not be written, while it can still be named.
     pub(crate) fn check_bounds(&self, window: Option<Window>) -> Result<()> {
-        match (self.bounds, window) {
-            (Bounds::Rfc3339, Some(Window { start, end }))
-                if start < YEAR_ZERO || end > Timestamp::MAX.as_millisecond() =>
-            {
-                Err(Error::new(format!(
-                    "the window from {start} ms lies outside the years 0 to 9999; check the unit \
-                     in the source's `time.format`, or set bounds = \"millis\""
-                )))
-            }
-            _ => Ok(()),
-        }
+        let fits = |window: Window| self.bounds.check(window.start, window.start..window.end);
+        window.map_or(Ok(()), fits)
     }
 
     fn write_bound(&self, name: &str, time: i64, out: &mut Vec<u8>) -> Result<()> {
-        match self.bounds {
-            Bounds::Millis => write!(out, "\"{name}\":{time},")?,
-            Bounds::Rfc3339 => {
-                let digits = if time % 1000 == 0 { 0 } else { 3 };
-                write!(out, "\"{name}\":\"{:.digits$}\",", Timestamp::from_millisecond(time)?)?;
-            }
-        }
-        Ok(())
+        write!(out, "\"{name}\":")?;
+        self.bounds.write(time, None, out).map(|()| out.push(b','))
     }
 }

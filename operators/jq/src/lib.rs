@@ -1,6 +1,7 @@
 //! The stock `filter`, `map` and `route` operators, which run jq expressions.
 //!
-//! They are one component, so that jq is compiled and embedded once. `name` tells them apart.
+//! They are one component, so that jq is compiled and embedded once. Each has a setting that
+//! the others lack, which the host demands, and which tells them apart.
 
 mod conversions;
 mod expression;
@@ -9,7 +10,6 @@ mod filter;
 mod json;
 mod map;
 mod mistake;
-mod name;
 mod patterns;
 mod route;
 
@@ -17,7 +17,6 @@ use rillgate_sdk::{Context, Operator, Result, Setup, Unread, export};
 
 use crate::filter::Filter;
 use crate::map::Map;
-use crate::name::Name;
 use crate::route::Route;
 
 /// The operator that a job names with `use = "filter"`, `"map"` or `"route"`.
@@ -33,10 +32,13 @@ impl Operator for JqOperator {
     type Input = Unread;
 
     fn open(setup: &mut Setup<Self>) -> Result<Self> {
-        Ok(Self(match Name::of(setup)? {
-            Name::Filter => Role::Filter(Filter::open(setup)?),
-            Name::Map => Role::Map(Map::open(setup)?),
-            Name::Route => Role::Route(Route::open(setup)?),
+        let settings: serde_json::Map<_, _> = setup.config()?;
+        Ok(Self(if settings.contains_key("to") {
+            Role::Map(Map::open(setup)?)
+        } else if settings.contains_key("routes") {
+            Role::Route(Route::open(setup)?)
+        } else {
+            Role::Filter(Filter::open(setup)?)
         }))
     }
 

@@ -143,7 +143,14 @@ impl<'de> Deserializer<'de> for Setting<'de> {
         visitor: V,
     ) -> Result<V::Value, Mistake> {
         match self.value {
-            Value::String(name) => visitor.visit_enum(name.as_str().into_deserializer()),
+            Value::String(name) => {
+                // As the job's own words: in any letter case, and with `-` or `_`.
+                let loose = |word: &str| word.to_lowercase().replace('_', "-");
+                let is_meant =
+                    |word: &&str| !variants.contains(&name.as_str()) && loose(word) == loose(name);
+                let meant = variants.iter().copied().find(is_meant);
+                visitor.visit_enum(meant.unwrap_or(name).into_deserializer())
+            }
             Value::Object(table) if let [(name, content)] = Vec::from_iter(table)[..] => {
                 visitor.visit_enum(Variant(Key(name), Setting::new(content)))
             }

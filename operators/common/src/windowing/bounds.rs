@@ -1,6 +1,7 @@
 //! How `window_start` and `window_end` are written.
 
 use std::io::Write;
+use std::ops::Range;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -46,8 +47,25 @@ impl Bounds {
     /// Refuses a record whose windows could not be written, while it can still be named.
     #[inline]
     pub fn check(&self, time: i64) -> Result<()> {
-        let writable = || YEAR_ZERO + self.reach..=Timestamp::MAX.as_millisecond() - self.reach;
-        if matches!(self.format, BoundsFormat::Millis) || writable().contains(&time) {
+        self.format.check(time, time.saturating_sub(self.reach)..time.saturating_add(self.reach))
+    }
+
+    /// Appends both members.
+    pub fn write(&self, window: Window, out: &mut Vec<u8>) -> Result<()> {
+        for (member, time) in [(&self.start, window.start), (&self.end, window.end)] {
+            member.write(out);
+            self.format.write(time, self.zone.as_ref(), out)?;
+        }
+        Ok(())
+    }
+}
+
+impl BoundsFormat {
+    /// Refuses an event `time` unless all of `bounds` can be written.
+    #[inline]
+    pub fn check(self, time: i64, bounds: Range<i64>) -> Result<()> {
+        let fits = || bounds.start >= YEAR_ZERO && bounds.end <= Timestamp::MAX.as_millisecond();
+        if matches!(self, Self::Millis) || fits() {
             return Ok(());
         }
         Err(Error::new(format!(
@@ -56,29 +74,25 @@ impl Bounds {
         )))
     }
 
-    /// Appends both members.
-    pub fn write(&self, window: Window, out: &mut Vec<u8>) -> Result<()> {
-        for (member, time) in [(&self.start, window.start), (&self.end, window.end)] {
-            member.write(out);
-            match self.format {
-                BoundsFormat::Millis => {
-                    out.extend_from_slice(itoa::Buffer::new().format(time).as_bytes());
-                }
-                BoundsFormat::Rfc3339 => self.write_text(time, out)?,
-            }
+    /// Appends one bound as JSON.
+    #[inline]
+    pub fn write(self, time: i64, zone: Option<&TimeZone>, out: &mut Vec<u8>) -> Result<()> {
+        if matches!(self, Self::Rfc3339) {
+            return write_text(time, zone, out);
         }
+        out.extend_from_slice(itoa::Buffer::new().format(time).as_bytes());
         Ok(())
     }
+}
 
-    fn write_text(&self, time: i64, out: &mut Vec<u8>) -> Result<()> {
-        let digits = if time % 1000 == 0 { 0 } else { 3 };
-        let time = Timestamp::from_millisecond(time)?;
-        let offset = self.zone.as_ref().map(|zone| zone.to_offset(time));
-        // RFC 3339 cannot express the seconds that some offsets had long ago.
-        match offset.filter(|offset| offset.seconds() % 60 == 0) {
-            Some(offset) => write!(out, "\"{:.digits$}\"", time.display_with_offset(offset))?,
-            None => write!(out, "\"{time:.digits$}\"")?,
-        }
-        Ok(())
+fn write_text(time: i64, zone: Option<&TimeZone>, out: &mut Vec<u8>) -> Result<()> {
+    let digits = if time % 1000 == 0 { 0 } else { 3 };
+    let time = Timestamp::from_millisecond(time)?;
+    let offset = zone.map(|zone| zone.to_offset(time));
+    // RFC 3339 cannot express the seconds that some offsets had long ago.
+    match offset.filter(|offset| offset.seconds() % 60 == 0) {
+        Some(offset) => write!(out, "\"{:.digits$}\"", time.display_with_offset(offset))?,
+        None => write!(out, "\"{time:.digits$}\"")?,
     }
+    Ok(())
 }

@@ -187,7 +187,7 @@ impl<A: Aggregate> Windows<A> {
                     kind,
                     time_to_live_ms: None,
                     encoding: encoding.clone(),
-                    fields: Vec::new(),
+                    fields: codec.fields(),
                     version: 0,
                 },
                 buffer: None,

@@ -90,7 +90,7 @@ impl Shape {
     }
 
     /// A duration in milliseconds, if it can be a size, a slide or a gap.
-    pub fn millis(duration: Duration) -> Result<i64> {
+    pub(crate) fn millis(duration: Duration) -> Result<i64> {
         if duration.is_zero() || !duration.subsec_nanos().is_multiple_of(1_000_000) {
             return Err(Error::new(format!(
                 "a window's durations are whole milliseconds above zero, but one is {duration:?}"
