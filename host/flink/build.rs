@@ -6,6 +6,6 @@ fn main() {
         // The JVM unloads it with a job's classes, but Wasmtime's signal handler stays installed.
         println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
         // It is copied into every jar.
-        println!("cargo::rustc-cdylib-link-arg=-Wl,--strip-debug");
+        println!("cargo::rustc-cdylib-link-arg=-Wl,--strip-all");
     }
 }

@@ -1,6 +1,7 @@
 //! Runs Cargo for a guest, unaffected by any Cargo that is running us.
 
 use std::env;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -11,13 +12,12 @@ use crate::BuildError;
 const TARGET: &str = "wasm32-unknown-unknown";
 
 /// Stripping only the debug information keeps the function names, which backtraces show.
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 5] = [
     "profile.release.lto=true",
     "profile.release.codegen-units=1",
     "profile.release.panic='abort'",
     "profile.release.debug=false",
     "profile.release.strip='debuginfo'",
-    "target.wasm32-unknown-unknown.rustflags=['-Ctarget-feature=+simd128']",
 ];
 
 /// The starts of variables that describe an outer build for the host, or turn it into Clippy.
@@ -75,6 +75,7 @@ impl Package {
             .args(["rustc", "--lib", "--crate-type=cdylib", "--release", "--target", TARGET])
             .args(["--package", &self.name, "--message-format=json-render-diagnostics"])
             .args(SETTINGS.iter().flat_map(|setting| ["--config", setting]))
+            .args(["--config", &format!("target.{TARGET}.rustflags={}", compiler_flags())])
             .env("CARGO_TARGET_DIR", target_dir)
             .env("CARGO_BUILD_BUILD_DIR", target_dir);
         let messages = json_lines(command, &self.folder)?;
@@ -96,6 +97,15 @@ impl Package {
             answer.status.success() && !Path::new(libraries.trim_end()).is_dir()
         })
     }
+}
+
+/// Panics name their files, and a component that is passed on should not tell its builder's home.
+fn compiler_flags() -> Value {
+    let given = env::var_os("CARGO_HOME").map(PathBuf::from);
+    let home = given.or_else(|| Some(env::home_dir()?.join(".cargo"))).unwrap_or_default();
+    let registries = home.join("registry/src").read_dir().into_iter().flatten().flatten();
+    let remap = |registry: DirEntry| format!("--remap-path-prefix={}=", registry.path().display());
+    registries.map(remap).chain(["-Ctarget-feature=+simd128".to_owned()]).collect()
 }
 
 fn cargo(folder: &Path) -> Command {
