@@ -8,6 +8,9 @@ use std::{fs, iter};
 use rillgate_model::Failure;
 use rillgate_storage::Address;
 
+const NOT_ALLOWED: &str =
+    "is not within any --allow-path of this server; give `rillgate serve` one that holds it";
+
 /// Keeps a job's files within some folders. The default allows every path.
 ///
 /// A path is judged by where it leads when it is checked, so check it again before each use.
@@ -46,9 +49,7 @@ impl Confinement {
         match place {
             Address::Folder(folder) => self.check_tree(folder),
             _ if self.0.as_ref().is_none_or(|bounds| bounds.on_s3.iter().any(covers)) => Ok(()),
-            _ => Err(Failure::permanent(format!(
-                "{place} is not within any --allow-path of this server"
-            ))),
+            _ => Err(Failure::permanent(format!("{place} {NOT_ALLOWED}"))),
         }
     }
 
@@ -92,7 +93,7 @@ impl Bounds {
                 Err(refusal(path, "is within the server's own data, which no job may reach"))
             }
             Some(real) => Ok(real),
-            None => Err(refusal(path, "is not within any --allow-path of this server")),
+            None => Err(refusal(path, NOT_ALLOWED)),
         }
     }
 }

@@ -55,7 +55,7 @@ pub struct Subscription {
     /// The consumer group that is told how far it is.
     pub group: Option<String>,
     /// How often to look for new partitions.
-    pub refresh: Duration,
+    pub poll_interval: Duration,
     /// Whether it goes on past offsets that are gone.
     pub allows_missing: bool,
 }

@@ -11,6 +11,7 @@ mod kafka;
 mod sink;
 mod source;
 mod unfit;
+mod versioned;
 mod warnings;
 
 pub use confinement::Confinement;

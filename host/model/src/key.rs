@@ -3,7 +3,6 @@
 //! A key is the canonical JSON of its fields, so equal values have equal bytes. That text, its
 //! hash and the way to its key group are part of the stored format and must never change.
 
-use std::io::Write;
 use std::ops::Range;
 
 use hashbrown::HashTable;
@@ -184,9 +183,9 @@ fn write_field(field: Field, out: &mut Vec<u8>) -> Result<(), JiterError> {
 }
 
 fn write_float(value: f64, out: &mut Vec<u8>) {
-    // Rust prints the shortest exact digits, with no exponent and no `.0`. Adding 0 turns -0 to 0.
-    // Writing to a vector cannot fail.
-    let _ = write!(out, "{}", value + 0.0);
+    // A whole one has all its digits, as the equal integer has. Adding 0 turns -0 to 0.
+    let text = if value.fract() == 0.0 { format!("{:.0}", value + 0.0) } else { value.to_string() };
+    out.extend_from_slice(text.as_bytes());
 }
 
 fn write_text(text: &[u8], out: &mut Vec<u8>) {

@@ -90,7 +90,7 @@ impl Records {
     }
 
     /// The event times, for a source to fill in.
-    pub fn times_mut(&mut self) -> &mut [i64] {
+    pub(crate) fn times_mut(&mut self) -> &mut [i64] {
         &mut self.times
     }
 
@@ -100,7 +100,7 @@ impl Records {
     }
 
     /// Copies several sequences into one, less than 4 GiB in all.
-    pub fn concat(parts: &[&Self]) -> Self {
+    pub(crate) fn concat(parts: &[&Self]) -> Self {
         let mut all = RecordsBuilder::default();
         for part in parts {
             part.values().zip(&part.times).for_each(|(value, &time)| all.push(value, time));

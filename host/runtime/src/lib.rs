@@ -5,8 +5,10 @@
 //! with one thread each, and coordinates their checkpoints until the job ends or fails.
 
 mod attempt;
+mod clock;
 mod control;
 mod inspect;
+mod intakes;
 mod journal;
 mod kill_points;
 mod monitor;
@@ -14,6 +16,7 @@ mod program;
 mod rehearsal;
 mod restore;
 mod run;
+mod signature;
 mod snapshot;
 mod task;
 mod topology;

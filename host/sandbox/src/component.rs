@@ -6,14 +6,14 @@ use rillgate_model::job::Limits;
 use rillgate_model::state::StateStore;
 use rillgate_model::{Description, Setup};
 
-use crate::guest::{Guest, Program};
+use crate::guest::{Guest, Linked};
 use crate::log::GuestLog;
 use crate::runner::Runner;
 use crate::{Level, Log, Operator};
 
 /// A compiled component. Clones share its code.
 #[derive(Clone)]
-pub struct Component(Arc<Program>);
+pub struct Component(Arc<Linked>);
 
 /// Why an operator did not start.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -34,8 +34,8 @@ impl OpenError {
 }
 
 impl Component {
-    pub(crate) fn new(program: Program) -> Self {
-        Self(Arc::new(program))
+    pub(crate) fn new(linked: Linked) -> Self {
+        Self(Arc::new(linked))
     }
 
     /// Asks a throwaway instance for its description. What it logs is dropped.

@@ -10,7 +10,7 @@ use wasmtime::{Cache, CacheConfig, Config, Engine, ProfilingStrategy, WasmBacktr
 
 use crate::Component;
 use crate::fault::size;
-use crate::guest::{self, Host, KEPT_FRAMES, Program};
+use crate::guest::{self, Host, KEPT_FRAMES, Linked};
 use crate::log::printable;
 use crate::ticker::Ticker;
 
@@ -124,14 +124,14 @@ impl Sandbox {
         let (fire, migrate) = (function("fire")?, function("migrate")?);
 
         // Linking decides, because an import of nothing but types needs no offer.
-        let linked = self.linker.instantiate_pre(&compiled).map_err(|error| {
+        let instances = self.linker.instantiate_pre(&compiled).map_err(|error| {
             match imports().find(|name| !is_offered(name)) {
                 Some(name) => LoadError::ForbiddenImport(printable(name)),
                 None => LoadError::Mismatch(explain(error)),
             }
         })?;
         let ticker = self.ticker.clone();
-        Ok(Component::new(Program { linked, open, process, fire, migrate, ticker }))
+        Ok(Component::new(Linked { instances, open, process, fire, migrate, ticker }))
     }
 }
 

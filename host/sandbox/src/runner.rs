@@ -8,9 +8,9 @@ use rillgate_model::job::Limits;
 use rillgate_model::{Description, Failure, Setup};
 
 use crate::fault::{Fault, Resource};
-use crate::guest::{Guest, Program};
+use crate::guest::{Guest, Linked};
 use crate::log::GuestLog;
-use crate::search::{Pace, Search};
+use crate::search::{CallSize, Search};
 use crate::{Interrupt, OpenError};
 
 const MAX_NOTED_DISCARDS: u32 = 20;
@@ -29,7 +29,7 @@ pub(crate) trait Work {
 
 /// One operator's current instance, and all that it takes to make the next.
 pub(crate) struct Runner {
-    program: Arc<Program>,
+    linked: Arc<Linked>,
     pub(crate) setup: Setup,
     pub(crate) limits: Limits,
     pub(crate) description: Arc<Description>,
@@ -37,29 +37,29 @@ pub(crate) struct Runner {
     log: GuestLog,
     /// None from a trap until the next call.
     guest: Option<Guest>,
-    pace: Pace,
+    call_size: CallSize,
     noted_discards: u32,
 }
 
 impl Runner {
     pub(crate) fn start(
-        program: Arc<Program>,
+        linked: Arc<Linked>,
         setup: Setup,
         limits: Limits,
         log: GuestLog,
     ) -> Result<Self, OpenError> {
-        let (guest, description) = Guest::open(&program, &setup, limits, log.clone())?;
+        let (guest, description) = Guest::open(&linked, &setup, limits, log.clone())?;
         let description = Arc::new(description);
-        let (guest, pace, interrupt) = (Some(guest), Pace::new(), Interrupt::default());
+        let (guest, call_size, interrupt) = (Some(guest), CallSize::new(), Interrupt::default());
         Ok(Self {
-            program,
+            linked,
             setup,
             limits,
             description,
             interrupt,
             log,
             guest,
-            pace,
+            call_size,
             noted_discards: 0,
         })
     }
@@ -74,7 +74,7 @@ impl Runner {
         let mut search = Search::new();
         let mut next = rows.start;
         while next < rows.end && (next == rows.start || !work.is_full()) {
-            let length = search.rows_from(next).min(self.pace.rows()).min(rows.end - next);
+            let length = search.rows_from(next).min(self.call_size.rows()).min(rows.end - next);
             let offered = next..next + length;
 
             let mut guest = self.sound_guest()?;
@@ -95,7 +95,7 @@ impl Runner {
                 Ok(()) => {
                     search.succeeded(&offered);
                     if had_time_to_spare {
-                        self.pace.was_easy(length);
+                        self.call_size.was_easy(length);
                     }
                     next = offered.end;
                 }
@@ -111,10 +111,10 @@ impl Runner {
                 Err(Fault::Trap(_)) => search.failed(&offered, None),
                 Err(Fault::Overrun(Resource::Time, _)) => {
                     search.timed_out(&offered);
-                    self.pace.lower_to(1);
+                    self.call_size.lower_to(1);
                 }
                 Err(Fault::Overrun(Resource::Memory | Resource::Traffic, _)) => {
-                    self.pace.lower_to(length / 2);
+                    self.call_size.lower_to(length / 2);
                 }
             }
         }
@@ -136,7 +136,7 @@ impl Runner {
         }
         // It has opened with this setup before, so the cause may well pass.
         let (guest, description) =
-            Guest::open(&self.program, &self.setup, self.limits, self.log.clone()).map_err(
+            Guest::open(&self.linked, &self.setup, self.limits, self.log.clone()).map_err(
                 |error| Failure::transient(format!("cannot replace the instance: {error}")),
             )?;
         if description != *self.description {

@@ -2,7 +2,7 @@
 //!
 //! A [`Search`] narrows a failed call down to one row and then widens again. It widens by doubling,
 //! so a failed call never holds many more rows than succeeded before it, and any pattern of bad
-//! rows costs linear time. A [`Pace`] remembers across batches how many rows fit the limits.
+//! rows costs linear time. A [`CallSize`] remembers across batches how many rows fit the limits.
 
 use std::ops::Range;
 
@@ -65,12 +65,12 @@ impl Search {
 const EASY_CALLS_TO_GROW: u32 = 32;
 
 /// The most rows that a call may hold, lowered by overruns and slowly raised again.
-pub(crate) struct Pace {
+pub(crate) struct CallSize {
     rows: usize,
     easy_calls: u32,
 }
 
-impl Pace {
+impl CallSize {
     pub(crate) fn new() -> Self {
         Self { rows: usize::MAX, easy_calls: 0 }
     }

@@ -143,6 +143,10 @@ pub(crate) struct Migration<'a> {
 impl Migration<'_> {
     fn failure(&self, cause: &str) -> Failure {
         let StateDescription { name, version, .. } = self.declared;
+        // The values were only to be read, and the caller says whose they are.
+        if self.from_version == *version {
+            return Failure::permanent(cause);
+        }
         Failure::permanent(format!(
             "cannot migrate state `{name}` from version {} to {version}: {cause}",
             self.from_version

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rillgate_model::Failure;
 use rillgate_model::state::StateDescription;
-use rillgate_storage::{StorageError, StoredFile};
+use rillgate_storage::StoredFile;
 use serde::{Deserialize, Serialize};
 
 /// Stored files, by their names in RocksDB's folder.
@@ -27,7 +26,7 @@ pub struct StateHandle {
     pub(crate) largest_value: usize,
     pub(crate) files: Files,
     /// Whether the files also hold rows of states that [`StateHandle::without`] took off the list.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(skip)]
     pub(crate) has_unlisted_rows: bool,
 }
 
@@ -74,12 +73,4 @@ pub struct Saved {
     pub handle: StateHandle,
     /// The size of the files that could not be reused.
     pub uploaded_bytes: u64,
-}
-
-pub(crate) fn storage_failure(error: StorageError) -> Failure {
-    if error.is_transient() {
-        Failure::transient(error.to_string())
-    } else {
-        Failure::permanent(error.to_string())
-    }
 }

@@ -1,6 +1,8 @@
 //! How the index and the filter of an SST file are laid out, which decides what a lookup costs.
 
-use rocksdb::{BlockBasedIndexType, BlockBasedOptions, BlockBasedTablePinningTier, Cache};
+use rocksdb::{
+    BlockBasedIndexType, BlockBasedOptions, BlockBasedTablePinningTier, Cache, ChecksumType,
+};
 
 /// The layout of the indexes and filters of new files. RocksDB reads a mix of both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +29,9 @@ impl Indexes {
 
     pub(crate) fn table_options(self, blocks: &Cache) -> BlockBasedOptions {
         let mut table = BlockBasedOptions::default();
+        // Stored files must not change with the defaults of a later RocksDB.
+        table.set_format_version(7);
+        table.set_checksum_type(ChecksumType::XXH3);
         table.set_block_cache(blocks);
         table.set_bloom_filter(10.0, false);
         table.set_cache_index_and_filter_blocks(true);

@@ -3,7 +3,7 @@
 //! A [`Backend`] serves one subtask. Everything in it is a *row*. Values, lists and maps (`kinds`)
 //! and `timers` read and write rows in the `store`, which keeps them in the `cache` and freezes the
 //! changed ones as a *generation*. The `background` ingests generations into the `database` and
-//! takes snapshots between them. `docs/state.md` describes what is stored, and why.
+//! takes snapshots between them. `docs/state.md` says why, and `docs/formats.md` what is stored.
 
 mod backend;
 mod background;

@@ -10,7 +10,7 @@ use rillgate_storage::Snapshot;
 use crate::catalog::Catalog;
 use crate::database::{Database, Family, Scan};
 use crate::folder::Folder;
-use crate::handle::{Files, StateHandle, storage_failure};
+use crate::handle::{Files, StateHandle};
 use crate::loader::Loader;
 use crate::memory::Memory;
 use crate::row::{BROADCAST_GROUP, Prefix, Space, read_timer};
@@ -85,9 +85,8 @@ fn download(snapshot: &Snapshot, handle: &StateHandle, to: &Path) -> Result<(), 
         .and_then(|()| fs::write(to.join("CURRENT"), format!("{manifest}\n")))
         .map_err(|error| Failure::io(format_args!("cannot write to {}", to.display()), &error))?;
     let mut files = handle.files.iter();
-    files.try_for_each(|(name, file)| {
-        snapshot.download(file, &to.join(name)).map_err(storage_failure)
-    })
+    files
+        .try_for_each(|(name, file)| snapshot.download(file, &to.join(name)).map_err(Failure::from))
 }
 
 /// Takes from an old subtask's database what belongs to this one.

@@ -44,7 +44,8 @@ impl Attempt {
     }
 
     /// The attempt's number, from 1. It never repeats in the location.
-    pub fn number(&self) -> u64 {
+    #[cfg(test)]
+    pub(crate) fn number(&self) -> u64 {
         self.number
     }
 
@@ -133,10 +134,16 @@ impl Attempt {
     }
 
     /// Copies `snapshot` into a self-contained savepoint at `to`, which must be empty or absent.
-    /// The copy gets `body` in place of its own. Collection spares the snapshot meanwhile.
-    pub fn save(&self, snapshot: &Snapshot, body: Value, to: &Address) -> Result<Snapshot> {
+    /// The copy gets `body`, and `files` of its own. Collection spares the snapshot meanwhile.
+    pub fn save(
+        &self,
+        snapshot: &Snapshot,
+        files: Vec<StoredFile>,
+        body: Value,
+        to: &Address,
+    ) -> Result<Snapshot> {
         let _pin = self.pin(snapshot);
-        savepoint::save(snapshot, body, to, &self.shared.place.settings)
+        savepoint::save(snapshot, files, body, to, &self.shared.place.settings)
     }
 
     /// Keeps collection from dropping `snapshot`, as for a copy that another thread will make.

@@ -52,7 +52,7 @@ pub(crate) fn unseal<T: DeserializeOwned>(file: &str, bytes: &[u8]) -> Result<(T
         }
     };
     match serde_json::from_slice::<Version>(bytes).map_err(malformed)?.format {
-        FORMAT => {}
+        1..=FORMAT => {}
         0 => return Err(StorageError::corrupt(file, "there is no format version 0")),
         version => return Err(Cause::NewerFormat { file: file.into(), version }.into()),
     }

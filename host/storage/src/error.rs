@@ -2,6 +2,8 @@
 
 use std::io::{self, ErrorKind};
 
+use rillgate_model::Failure;
+
 use bytesize::ByteSize;
 
 use crate::envelope::FORMAT;
@@ -133,5 +135,17 @@ impl StorageError {
 impl From<Cause> for StorageError {
     fn from(cause: Cause) -> StorageError {
         StorageError { cause: Box::new(cause), advice: String::new(), in_doubt: false }
+    }
+}
+
+impl From<StorageError> for Failure {
+    fn from(error: StorageError) -> Failure {
+        if error.is_outage() {
+            Failure::outage(error.to_string())
+        } else if error.is_transient() {
+            Failure::transient(error.to_string())
+        } else {
+            Failure::permanent(error.to_string())
+        }
     }
 }

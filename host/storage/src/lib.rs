@@ -2,7 +2,7 @@
 //!
 //! A [`Snapshot`] is an id, a kind, a list of files and a JSON body that this crate never looks
 //! into. A job owns one [`Location`], and takes checkpoints there through an [`Attempt`]. Every
-//! call blocks, and any thread may make it. `docs/storage.md` describes what is stored.
+//! call blocks, and any thread may make it. `docs/formats.md` describes what is stored.
 //!
 //! ```
 //! use rillgate_storage::{Address, Location, Start};

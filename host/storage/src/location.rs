@@ -57,7 +57,7 @@ impl Location {
     }
 
     /// [`Location::acquire`], with S3 settings that do not come from the environment.
-    pub fn acquire_with(address: &Address, settings: &S3Settings) -> Result<Location> {
+    pub(crate) fn acquire_with(address: &Address, settings: &S3Settings) -> Result<Location> {
         let mut place = Place::new(address, settings)?;
         refuse_snapshot(&place)?;
         let mut lock = None;
@@ -104,7 +104,7 @@ impl Location {
     }
 
     /// [`Location::peek`], with S3 settings that do not come from the environment.
-    pub fn peek_with(address: &Address, settings: &S3Settings) -> Result<Option<Snapshot>> {
+    pub(crate) fn peek_with(address: &Address, settings: &S3Settings) -> Result<Option<Snapshot>> {
         let place = Place::new(address, settings)?;
         refuse_snapshot(&place)?;
         let mut head = log::read_newest(&place)?.1.head;

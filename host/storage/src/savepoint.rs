@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::address::Address;
 use crate::error::{Result, StorageError};
+use crate::file::StoredFile;
 use crate::layout::{self, DATA, LOG, METADATA};
 use crate::place::Place;
 use crate::snapshot::{Metadata, Snapshot, SnapshotKind};
@@ -32,24 +33,21 @@ pub fn delete_savepoint(address: &Address) -> Result<()> {
 
 pub(crate) fn save(
     snapshot: &Snapshot,
+    files: Vec<StoredFile>,
     body: Value,
     to: &Address,
     settings: &S3Settings,
 ) -> Result<Snapshot> {
     let target = Place::new(to, settings)?;
     check_target(&target)?;
-    if let Err(error) = copy_files(snapshot, &target) {
+    let copy = |file: &StoredFile| target.put(&file.path, &mut snapshot.open_file(file)?);
+    if let Err(error) = files.iter().try_for_each(copy) {
         // Leave the target empty for another try. The first error says more than these would.
-        let paths: Vec<String> = snapshot.files().iter().map(|file| file.path.clone()).collect();
+        let paths: Vec<String> = files.iter().map(|file| file.path.clone()).collect();
         let _ = target.delete(&paths).and_then(|()| target.prune(DATA));
         return Err(error);
     }
-    let metadata = Metadata {
-        id: snapshot.id(),
-        kind: SnapshotKind::Savepoint,
-        files: snapshot.files().to_vec(),
-        body,
-    };
+    let metadata = Metadata { id: snapshot.id(), kind: SnapshotKind::Savepoint, files, body };
     Snapshot::create(&target, METADATA, &metadata)
 }
 
@@ -65,9 +63,4 @@ fn check_target(target: &Place) -> Result<()> {
         return Ok(());
     };
     Err(StorageError::refused(format!("cannot write a savepoint to {}: {why}", target.address)))
-}
-
-fn copy_files(snapshot: &Snapshot, target: &Place) -> Result<()> {
-    (snapshot.files().iter())
-        .try_for_each(|file| target.put(&file.path, &mut snapshot.open_file(file)?))
 }

@@ -65,7 +65,7 @@ impl Snapshot {
     }
 
     /// [`Snapshot::open`], with S3 settings that do not come from the environment.
-    pub fn open_with(address: &Address, settings: &S3Settings) -> Result<Snapshot> {
+    pub(crate) fn open_with(address: &Address, settings: &S3Settings) -> Result<Snapshot> {
         let folder = Place::new(address, settings)?;
         let checkpoint = folder
             .address

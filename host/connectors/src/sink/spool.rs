@@ -46,7 +46,7 @@ impl Spool {
     }
 
     /// Calls `visit` with each entry, in order.
-    pub fn each_entry(
+    pub(crate) fn each_entry(
         &self,
         mut visit: impl FnMut(&[u8]) -> Result<(), Failure>,
     ) -> Result<(), Failure> {

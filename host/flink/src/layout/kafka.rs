@@ -55,7 +55,7 @@ pub(super) fn of_consumer(
     let mut own = vec![
         ("isolation.level", "read_committed".to_owned()),
         ("allow.auto.create.topics", "false".to_owned()),
-        ("partition.discovery.interval.ms", subscription.refresh.as_millis().to_string()),
+        ("partition.discovery.interval.ms", subscription.poll_interval.as_millis().to_string()),
     ];
     own.extend(subscription.group.clone().map(|group| ("group.id", group)));
     translate(node, &subscription.connection, own)

@@ -4,6 +4,7 @@ use rillgate_model::state::StateDescription;
 use rillgate_model::state_fit::{InputKeys, conflict, input_keys, lost_key};
 use rillgate_model::{Description, Failure};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::lasting;
 use super::seat::Seat;
@@ -18,6 +19,15 @@ struct Stored {
     version: u32,
     keys: InputKeys,
     states: Vec<StateDescription>,
+}
+
+/// A newer format may have other members, so its version is read first.
+fn read(json: &[u8]) -> Result<Stored, Failure> {
+    let stored: Value = serde_json::from_slice(json).map_err(lasting)?;
+    if stored["version"].as_u64() > Some(VERSION.into()) {
+        return Err(lasting("its state was stored by a newer Rillgate; package the job with that"));
+    }
+    Stored::deserialize(stored).map_err(lasting)
 }
 
 /// A secret may have had another text when the job was packaged.
@@ -42,7 +52,7 @@ pub(super) fn take_over(
 ) -> Result<(), Failure> {
     let keys = input_keys(seat.plan.edges_into(seat.index));
     let today = Stored { version: VERSION, keys, states: states.to_vec() };
-    let stored = stored.map(serde_json::from_slice::<Stored>).transpose().map_err(lasting)?;
+    let stored = stored.map(read).transpose()?;
     if let Some(why) = stored.as_ref().and_then(|stored| misfit(stored, &today)) {
         return Err(lasting(format_args!(
             "it {why}. To discard its state, rename the node and submit the job with \
@@ -61,9 +71,6 @@ pub(super) fn take_over(
 }
 
 fn misfit(stored: &Stored, today: &Stored) -> Option<String> {
-    if stored.version > today.version {
-        return Some("has state from a newer Rillgate; package the job with that".to_owned());
-    }
     if let Some(key) = lost_key(&stored.keys, &today.keys) {
         return Some(format!("has state under the key {key:?}, and now has another key"));
     }

@@ -11,7 +11,7 @@ use crate::{Records, Unreadable};
 pub const MAX_NESTING: usize = 200;
 
 /// How many dotted steps a field's path may have.
-pub const MAX_PATH_STEPS: usize = 10;
+const MAX_PATH_STEPS: usize = 10;
 
 /// Fewer records do not repay learning their shape.
 const SHAPE_WORTH_ROWS: usize = 4;

@@ -6,7 +6,7 @@ mod similar;
 mod table;
 mod wanted;
 
-pub use extract::{Extractor, MAX_NESTING, MAX_PATH_STEPS, check_path, validate};
+pub use extract::{Extractor, MAX_NESTING, check_path, validate};
 pub use similar::similar_field;
 pub(crate) use table::read_number;
 pub use table::{Field, Fields};

@@ -20,6 +20,9 @@ pub use source::{SourceSettings, TimeSettings};
 use crate::key::MAX_KEY_GROUPS;
 use crate::settings::{JobError, Setting, Spot};
 
+/// The length of the longest name of a job, a node or an uploaded operator.
+pub const MAX_NAME_BYTES: usize = 100;
+
 /// The most subtasks of one node.
 pub const MAX_PARALLELISM: usize = 256;
 
@@ -127,7 +130,7 @@ fn read_parallelism(setting: &Setting) -> Result<usize, JobError> {
 /// Names end up in paths, URLs and `node.output`, so they are kept plain.
 pub fn plain_name(name: &str) -> Result<&str, &'static str> {
     let plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
-    if !plain || !(1..=100).contains(&name.len()) {
+    if !plain || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
         return Err("a name has 1 to 100 letters, digits, `-` or `_`");
     }
     Ok(name)

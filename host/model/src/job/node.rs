@@ -128,6 +128,11 @@ impl Role {
 }
 
 impl OperatorSettings {
+    /// Whether the text of a `use` is a path, and not the name of a stock or uploaded operator.
+    pub fn is_file(used: &str) -> bool {
+        used.contains(['/', '.'])
+    }
+
     /// What the operator of the node named `node` is told at `open`.
     pub fn setup(&self, node: &str, inputs: Vec<Wiring>) -> Setup {
         let config = self.config.as_ref().map(|config| config.to_json().to_string());

@@ -96,7 +96,12 @@ impl fmt::Display for JobError {
 /// The valid name of which `given` is most likely a slip, if any is close.
 pub fn nearest<'a>(given: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let given: String = given.chars().take(100).flat_map(char::to_lowercase).collect();
-    let scored = valid.into_iter().map(|name| (strsim::jaro(&given, &name.to_lowercase()), name));
+    let score = |name: &str| {
+        // Jaro's measure misses two swapped letters in a short name.
+        let is_swap = name.len() == 3 && strsim::osa_distance(&given, name) == 1;
+        strsim::jaro(&given, name).max(if is_swap { 0.75 } else { 0.0 })
+    };
+    let scored = valid.into_iter().map(|name| (score(&name.to_lowercase()), name));
     scored
         .filter(|(score, _)| *score > 0.7)
         .max_by(|a, b| a.0.total_cmp(&b.0))

@@ -1,7 +1,7 @@
 //! Typed reads of settings. No message here quotes a value, which may be a secret.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::parse::FLAG;
@@ -9,7 +9,7 @@ use super::tree::{Entry, Value};
 use super::{JobError, Setting, Spot};
 
 /// Longer than any use, and short enough that adding it to a time cannot overflow.
-const MAX_DURATION: Duration = Duration::from_secs(1000 * 365 * 24 * 3600);
+const MAX_DURATION: Duration = Duration::from_secs(1000 * 31_557_600);
 
 impl Setting {
     fn expected(&self, what: &str) -> JobError {
@@ -57,7 +57,7 @@ impl Setting {
     }
 
     /// A number above zero.
-    pub fn positive_number(&self) -> Result<f64, JobError> {
+    pub(crate) fn positive_number(&self) -> Result<f64, JobError> {
         match self.value {
             Value::Int(value) if value > 0 => Ok(value as f64),
             Value::Float(value) if value > 0.0 => Ok(value),
@@ -70,8 +70,9 @@ impl Setting {
     pub fn duration(&self) -> Result<Duration, JobError> {
         const WANTED: &str = "a duration such as \"500ms\", \"10s\", \"5m\", \"1h\" or \"1d\"";
         let text = self.text().map_err(|_| self.expected(WANTED))?;
-        // Case is ignored, but `5M` may as well be months as minutes.
-        let ambiguous = text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M");
+        // Case is ignored, but `5M` may as well be months as minutes. A month has no fixed length.
+        let is_month = |unit: &str| unit == "M" || unit.to_lowercase().starts_with("month");
+        let ambiguous = text.split(|c: char| !c.is_alphabetic()).any(is_month);
         match parse_duration(&text.trim().to_lowercase()) {
             Some(duration) if duration > MAX_DURATION => {
                 Err(self.error("this is over 1,000 years"))
@@ -106,7 +107,14 @@ impl Setting {
     pub fn path(&self) -> Result<PathBuf, JobError> {
         match self.text()? {
             "" => Err(self.error("expected a path, but this is empty")),
-            path => Ok(self.spot.document.folder.join(path)),
+            path if Path::new(path).starts_with("~") => {
+                Err(self.error("only a shell knows `~` for a home folder; write the whole path"))
+            }
+            path => {
+                Ok(self.spot.document.folder.join(
+                    path.strip_prefix("./").map_or(path, |rest| rest.trim_start_matches('/')),
+                ))
+            }
         }
     }
 

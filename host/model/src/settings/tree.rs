@@ -90,29 +90,46 @@ impl Setting {
         &mut self,
         lookup: &impl Fn(&str) -> Option<String>,
     ) -> Result<Vec<String>, JobError> {
-        let children: Vec<&mut Self> = match &mut self.value {
+        self.resolve_secrets_at(&[], lookup)
+    }
+
+    fn resolve_secrets_at(
+        &mut self,
+        path: &[&str],
+        lookup: &impl Fn(&str) -> Option<String>,
+    ) -> Result<Vec<String>, JobError> {
+        // These are always tables, and `env` is a fine name for a setting or a column.
+        let may_be_text = !matches!(path, [_, _, "config" | "types"]);
+        if let Some(variable) = self.variable().filter(|_| may_be_text) {
+            let text = lookup(&variable).ok_or_else(|| {
+                self.spot.error(format!("the environment variable {variable} is not set"))
+            })?;
+            self.value = Value::Secret(Secret { variable, text: text.clone() });
+            return Ok(vec![text]);
+        }
+        let children: Vec<(&str, &mut Self)> = match &mut self.value {
             Value::Table(entries) => {
-                if let [Entry { key, setting: Self { value: Value::Text(name), .. }, .. }] =
-                    entries.as_slice()
-                    && key == "env"
-                {
-                    let variable = name.clone();
-                    let text = lookup(&variable).ok_or_else(|| {
-                        self.spot.error(format!("the environment variable {variable} is not set"))
-                    })?;
-                    self.value = Value::Secret(Secret { variable, text: text.clone() });
-                    return Ok(vec![text]);
-                }
-                entries.iter_mut().map(|entry| &mut entry.setting).collect()
+                entries.iter_mut().map(|entry| (&*entry.key, &mut entry.setting)).collect()
             }
-            Value::List(items) => items.iter_mut().collect(),
+            Value::List(items) => items.iter_mut().map(|item| ("", item)).collect(),
             _ => Vec::new(),
         };
         let mut texts = Vec::new();
-        for child in children {
-            texts.extend(child.resolve_secrets(lookup)?);
+        for (key, child) in children {
+            texts.extend(child.resolve_secrets_at(&[path, &[key]].concat(), lookup)?);
         }
         Ok(texts)
+    }
+
+    /// The name in `{ env = "NAME" }`. An expression such as `max(x)` is no name.
+    fn variable(&self) -> Option<String> {
+        let Value::Table(entries) = &self.value else { return None };
+        let [Entry { key, setting: Self { value: Value::Text(name), .. }, .. }] = &entries[..]
+        else {
+            return None;
+        };
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_';
+        (key == "env" && name.chars().all(is_plain)).then(|| name.clone())
     }
 
     /// As JSON, with the text of secrets, for the code that uses them.

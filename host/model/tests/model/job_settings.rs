@@ -130,3 +130,20 @@ fn a_value_of_the_wrong_kind_or_beyond_its_limit_is_refused() {
         assert_has(&refusal, "--set:1: ");
     }
 }
+
+#[test]
+fn a_setting_or_a_column_may_be_named_env() {
+    for table in [
+        "operators.op.config={ env = 'prod' }",
+        "operators.op.config.aggregates={ env = 'max(x)' }",
+        "sources.in.types={ env = 'int' }",
+    ] {
+        read(SMALL, &[table]).unwrap();
+    }
+    assert_has(refusal(SMALL, &["operators.op.config.word={ env = 'prod' }"]), "prod is not set");
+}
+
+#[test]
+fn a_month_is_no_duration() {
+    assert_has(refusal(SMALL, &["checkpoints.interval=1month"]), "expected a duration");
+}

@@ -14,7 +14,7 @@ use super::parts::TaskPart;
 use crate::monitor::{NodeFigures, SubtaskFigures, millis};
 use crate::snapshot::{
     Manifest, StoredCommit, StoredEdge, StoredInFlight, StoredJob, StoredNode, StoredSpool,
-    VERSION, in_flight, storage_failure,
+    VERSION, in_flight,
 };
 use crate::task::Context;
 
@@ -109,7 +109,7 @@ impl<'a> Assembly<'a> {
             Entry::Vacant(new) => {
                 let (id, name) = (self.checkpoint.barrier.id, format!("{}.spool", sink.name));
                 let file = self.context.attempt.upload(id, &name, spool.path());
-                let file = new.insert(file.map_err(storage_failure)?);
+                let file = new.insert(file?);
                 sink.uploaded_bytes += file.bytes;
                 file.clone()
             }
@@ -158,7 +158,7 @@ impl<'a> Assembly<'a> {
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<StoredFile, Failure> {
-        self.context.attempt.write(self.checkpoint.barrier.id, name, bytes).map_err(storage_failure)
+        self.context.attempt.write(self.checkpoint.barrier.id, name, bytes).map_err(Failure::from)
     }
 }
 

@@ -19,7 +19,7 @@ use crate::kill_points::KillPoint;
 use crate::monitor::{
     CheckpointDetail, CheckpointEntry, CheckpointKind, CheckpointStatus, NodeFigures, millis,
 };
-use crate::snapshot::{Manifest, StoredSplit, storage_failure};
+use crate::snapshot::{Manifest, StoredSplit};
 use crate::task::{Context, Part};
 
 /// A checkpoint that is durable and committed, and why it was taken.
@@ -186,7 +186,7 @@ impl<'a> Checkpoints<'a> {
         let snapshot = match context.attempt.complete(id, manifest.files(), manifest.to_body()?) {
             Ok(snapshot) => snapshot,
             // Only a new attempt finds out whether it counts, and so what to commit.
-            Err(error) if error.is_in_doubt() => return Err(storage_failure(error)),
+            Err(error) if error.is_in_doubt() => return Err(Failure::from(error)),
             Err(error) => return self.fail_in_storage(error).map(|()| None),
         };
         KillPoint::Metadata.reach();
@@ -209,7 +209,7 @@ impl<'a> Checkpoints<'a> {
             source.connector.checkpointed(&Vec::from_iter(splits));
         }
         match context.attempt.collect(context.program.job.checkpoints.retain) {
-            Err(error) if error.is_fenced() => return Err(storage_failure(error)),
+            Err(error) if error.is_fenced() => return Err(Failure::from(error)),
             Err(error) => context.journal.warn(format!("old checkpoints stay for now: {error}")),
             Ok(()) => {}
         }
@@ -218,11 +218,7 @@ impl<'a> Checkpoints<'a> {
     }
 
     fn fail_in_storage(&mut self, error: StorageError) -> Result<(), Failure> {
-        if error.is_fenced() {
-            Err(storage_failure(error))
-        } else {
-            self.fail(storage_failure(error))
-        }
+        if error.is_fenced() { Err(Failure::from(error)) } else { self.fail(Failure::from(error)) }
     }
 
     fn fail(&mut self, why: Failure) -> Result<(), Failure> {

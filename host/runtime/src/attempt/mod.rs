@@ -16,7 +16,6 @@ use std::time::Instant;
 
 use crossbeam_channel::Receiver;
 use discovery::Discovery;
-use output::Signature;
 use rillgate_checkpoint::{Element, InFlight};
 use rillgate_model::Failure;
 use rillgate_model::time::END_OF_TIME;
@@ -30,6 +29,7 @@ use crate::control::{Command, Requests};
 use crate::journal::Journal;
 use crate::monitor::Monitor;
 use crate::restore::{Restored, assign_splits, restore_inputs};
+use crate::signature::Signature;
 use crate::task::{self, Backlog, Context, Flags, Mailbox, Message, SourcePlan};
 use crate::topology::{TaskId, Topology};
 use crate::work_folder::WorkFolder;

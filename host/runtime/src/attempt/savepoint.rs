@@ -7,7 +7,7 @@ use rillgate_model::Failure;
 use rillgate_storage::{Address, Attempt, Snapshot};
 
 use crate::control::SavepointRequest;
-use crate::snapshot::{Manifest, storage_failure};
+use crate::snapshot::Manifest;
 use crate::task::Context;
 
 /// Copies a committed `snapshot`. The copy has no pending commits, so it needs no sink's files.
@@ -18,7 +18,8 @@ pub(crate) fn write_savepoint(
 ) -> Result<Snapshot, Failure> {
     let mut manifest = Manifest::of(snapshot)?;
     manifest.nodes.iter_mut().for_each(|node| node.commits.clear());
-    let saved = attempt.save(snapshot, manifest.to_body()?, to).map_err(storage_failure);
+    let saved =
+        attempt.save(snapshot, manifest.files(), manifest.to_body()?, to).map_err(Failure::from);
     saved.map_err(|failure| {
         failure.within(format!("checkpoint {} did not become a savepoint", snapshot.id()))
     })

@@ -2,6 +2,7 @@
 
 use rillgate_model::time::{NO_TIME, format_time};
 
+use super::CheckpointKind;
 use super::figures::{Bottleneck, NodeStatus, WatermarkHolder};
 use super::survey::Survey;
 use super::{CheckpointDetail, CheckpointStatus, SubtaskFigures};
@@ -64,6 +65,9 @@ pub(super) fn watermark_holder(survey: &Survey) -> Option<WatermarkHolder> {
     Some(WatermarkHolder { node, split, explanation })
 }
 
+/// Past this, a barrier that waited is worth a word of advice.
+const SLOW_BARRIER_MS: f64 = 1500.0;
+
 /// Names the longest step of the subtask that finished last, or of the coordinator after it.
 pub(super) fn explain_checkpoint(
     CheckpointDetail { entry, nodes, .. }: &CheckpointDetail,
@@ -94,7 +98,12 @@ pub(super) fn explain_checkpoint(
     ];
     let longest = causes.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
     let (spent, cause) = longest.unwrap_or_default();
-    format!("Of its {}, {} went by while {cause}.", time(entry.duration_ms), time(spent))
+    let could_overtake = entry.kind == CheckpointKind::Checkpoint && !entry.unaligned;
+    let remedy = match could_overtake && start_delay + alignment > SLOW_BARRIER_MS {
+        true => " Under `checkpoints.mode = \"unaligned\"`, barriers overtake waiting records.",
+        false => "",
+    };
+    format!("Of its {}, {} went by while {cause}.{remedy}", time(entry.duration_ms), time(spent))
 }
 
 fn time(ms: f64) -> String {
@@ -108,7 +117,7 @@ fn time(ms: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{CheckpointEntry, CheckpointKind, NodeFigures};
+    use crate::{CheckpointEntry, NodeFigures};
 
     fn explained(duration_ms: f64, nodes: &[(&str, [f64; 4])]) -> String {
         let node =
@@ -139,7 +148,8 @@ mod tests {
         assert_eq!(
             explained(2100.0, &[("a", [1.0, 0.0, 0.1, 900.0]), ("b", [500.0, 1500.0, 1.0, 20.0])]),
             "Of its 2.1 s, 1.5 s went by while subtask 1 of `b` waited for the barriers of its \
-             slower inputs."
+             slower inputs. Under `checkpoints.mode = \"unaligned\"`, barriers overtake waiting \
+             records."
         );
         assert_eq!(
             explained(950.0, &[("a", [1.0, 0.0, 0.1, 900.0]), ("b", [500.0, 0.0, 1.0, 20.0])]),

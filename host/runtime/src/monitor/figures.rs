@@ -16,6 +16,24 @@ pub struct Figures {
     pub graph: Graph,
 }
 
+impl Figures {
+    /// The counts alone, without what holds only while the job runs.
+    #[must_use]
+    pub fn at_rest(mut self) -> Self {
+        let Self { overall, graph } = &mut self;
+        (overall.rates, overall.backpressure, overall.time.watermark_lag_ms) = Default::default();
+        graph.bottleneck = None;
+        for node in &mut graph.nodes {
+            (node.rates, node.busy, node.backpressure, node.time.watermark_lag_ms) =
+                Default::default();
+            for subtask in &mut node.subtasks {
+                (subtask.rates, subtask.busy, subtask.backpressure) = Default::default();
+            }
+        }
+        self
+    }
+}
+
 /// The figures of a job as a whole. Rates and shares of time span the last five seconds.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]

@@ -7,7 +7,7 @@ use rillgate_model::time::format_time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::task::wall_clock;
+use crate::clock::wall_clock;
 
 /// One checkpoint, from its trigger on.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -9,7 +9,7 @@ use rillgate_model::time::{END_OF_TIME, NO_TIME, format_time};
 use super::figures::{EdgeStatus, EventTime, Lag, NodeStatus, Rates, SubtaskStatus};
 use super::meter::{Reading, Standing, sampled_outputs};
 use crate::Program;
-use crate::task::wall_clock;
+use crate::clock::wall_clock;
 use crate::topology::Topology;
 
 /// A shorter span would give wild rates.

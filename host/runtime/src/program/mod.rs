@@ -2,7 +2,6 @@
 
 mod edges;
 mod flow;
-mod intakes;
 mod operator;
 mod outline;
 
@@ -29,7 +28,7 @@ pub struct Program {
     pub(crate) edges: Vec<Edge>,
     pub(crate) checkpoints: Address,
     /// Where its `http` sources keep their logs, unless they name a folder.
-    requests: PathBuf,
+    pub(crate) requests: PathBuf,
 }
 
 /// What a process gives a job besides its settings.

@@ -28,6 +28,9 @@ impl LoadedOperator {
         is_timed: impl Fn(&Upstream) -> bool,
     ) -> Result<Self, JobError> {
         let (code, is_stock) = find(node, &settings.component, surroundings)?;
+        if is_stock {
+            check_telling_setting(node, settings)?;
+        }
         let inputs = node.inputs.iter().map(|input| Wiring {
             name: input.name.clone(),
             key: match &input.spread {
@@ -49,6 +52,18 @@ impl LoadedOperator {
     }
 }
 
+fn check_telling_setting(node: &Node, settings: &OperatorSettings) -> Result<(), JobError> {
+    let (name, config) = (settings.component.text()?, settings.config.as_ref());
+    match rillgate_stock::telling_setting(name) {
+        Some(key) if config.and_then(|config| config.member(key)).is_none() => {
+            let why = format!("{}: `{key}` is missing from its `config`", node.title());
+            let error = config.map_or(&node.spot, Setting::spot).error(why);
+            Err(error.help(format!("`{name}` takes its jq as config.{key}")))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The component that a node's `use` stands for, and whether it is a stock operator's.
 fn find(
     node: &Node,
@@ -59,7 +74,7 @@ fn find(
     let bytes = match (surroundings.components.get(&node.name), rillgate_stock::component(name)) {
         (Some(pinned), _) => Cow::Owned(read_component(pinned, used)?),
         (None, Some(stock)) => Cow::Borrowed(stock),
-        (None, None) if name.contains(['/', '.']) => {
+        (None, None) if OperatorSettings::is_file(name) => {
             Cow::Owned(read_component(&used.path()?, used)?)
         }
         (None, None) => {
@@ -81,7 +96,8 @@ pub fn read_component(path: &Path, used: &Setting) -> Result<Vec<u8>, JobError> 
         std::fs::File::open(path)?.take(most).read_to_end(&mut bytes).map(|_| bytes)
     };
     read().map_err(|error| {
+        let folder = path.parent().unwrap_or(path).display();
         used.error(format!("cannot read the component {}: {error}", path.display()))
-            .help("`rillgate build DIR` makes a component from an operator's source")
+            .help(format!("`rillgate build {folder}` makes it, if its source is there"))
     })
 }

@@ -6,7 +6,7 @@ use rillgate_model::{Failure, Parsed, Projection, Records};
 
 use super::Restored;
 use crate::Program;
-use crate::snapshot::{in_flight, storage_failure};
+use crate::snapshot::in_flight;
 use crate::task::Parcel;
 use crate::topology::Topology;
 
@@ -63,7 +63,7 @@ fn read_steps(restored: &Restored, node: usize) -> Result<Vec<Vec<Replay<Records
     let Some(file) = stored.in_flight.as_ref().map(|in_flight| &in_flight.file) else {
         return Ok(Vec::new());
     };
-    let bytes = snapshot.read(file).map_err(storage_failure)?;
+    let bytes = snapshot.read(file)?;
     let mut lanes = in_flight::decode(&bytes, stored.watermarks.len(), matched.edges.len())
         .map_err(|error| {
             Failure::permanent(format!(

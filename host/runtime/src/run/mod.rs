@@ -19,12 +19,13 @@ use rillgate_storage::{Address, Attempt, Location, Snapshot, Start};
 pub use save::save_latest;
 
 use crate::Program;
-use crate::attempt::output::{self, Signature};
+use crate::attempt::output;
 use crate::attempt::{Ending, Launch, write_savepoint};
 use crate::control::{Command, Control, Requests};
 use crate::journal::{Journal, Observer};
 use crate::monitor::{Monitor, Report, Status};
 use crate::restore::Restored;
+use crate::signature::Signature;
 
 /// One run of a job.
 pub struct Run {

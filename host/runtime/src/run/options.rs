@@ -6,8 +6,6 @@ use rillgate_model::job::Job;
 use rillgate_model::settings::JobError;
 use rillgate_storage::{Address, StorageError};
 
-use crate::snapshot::storage_failure;
-
 /// What a run starts from.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum StartFrom {
@@ -53,7 +51,7 @@ impl From<Unfit> for RunError {
 
 impl From<StorageError> for RunError {
     fn from(error: StorageError) -> Self {
-        Self::Failed(storage_failure(error))
+        Self::Failed(error.into())
     }
 }
 

@@ -33,7 +33,9 @@ pub(super) fn choose(
     }
     let is_latest = |snapshot: &Snapshot| {
         abandoned.as_ref().is_some_and(|latest| {
-            (latest.id(), latest.files()) == (snapshot.id(), snapshot.files())
+            // Its savepoint lacks the spools.
+            let is_shared = |file| latest.files().binary_search(file).is_ok();
+            latest.id() == snapshot.id() && snapshot.files().iter().all(is_shared)
         })
     };
     let repeated = match &snapshot {

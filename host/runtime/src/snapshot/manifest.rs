@@ -17,8 +17,8 @@ use super::StoredCommit;
 use crate::monitor::Counts;
 use crate::program::Program;
 
-/// Grows with any change that an older Rillgate would misread: here, in keys, state or in-flight
-/// records.
+/// Grows with any change that an older Rillgate would misread: here, or in keys, state, records in
+/// flight, or connectors' positions, notes and spools.
 pub(crate) const VERSION: u64 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]

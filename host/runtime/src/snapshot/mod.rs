@@ -1,4 +1,4 @@
-//! What a snapshot says of a job. `docs/storage.md` describes the stored form.
+//! What a snapshot says of a job. `docs/formats.md` describes the stored form.
 
 mod commits;
 pub(crate) mod in_flight;
@@ -8,15 +8,3 @@ pub(crate) use commits::{StoredCommit, StoredSpool};
 pub(crate) use manifest::{
     Manifest, StoredEdge, StoredInFlight, StoredJob, StoredNode, StoredSplit, VERSION,
 };
-use rillgate_model::Failure;
-use rillgate_storage::StorageError;
-
-pub(crate) fn storage_failure(error: StorageError) -> Failure {
-    if error.is_outage() {
-        Failure::outage(error.to_string())
-    } else if error.is_transient() {
-        Failure::transient(error.to_string())
-    } else {
-        Failure::permanent(error.to_string())
-    }
-}

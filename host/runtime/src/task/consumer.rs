@@ -8,7 +8,8 @@ use rillgate_model::state::Clock;
 use rillgate_model::time::{END_OF_TIME, NO_TIME};
 
 use super::stage::Stage;
-use super::{Context, INDEFINITELY, Inflow, Parcel, Step, wall_clock};
+use super::{Context, INDEFINITELY, Inflow, Parcel, Step};
+use crate::clock::wall_clock;
 
 /// The wall clock may be set while a task sleeps, so it looks at least this often.
 const LONGEST_TIMER_WAIT_MS: i64 = 1000;

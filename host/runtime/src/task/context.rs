@@ -14,10 +14,10 @@ use rillgate_storage::Attempt;
 
 use super::{Backlog, Mailbox, Parcel};
 use crate::Program;
-use crate::attempt::output::Signature;
 use crate::journal::Journal;
 use crate::monitor::{Counts, Monitor};
 use crate::restore::{Restored, StateOpener};
+use crate::signature::Signature;
 use crate::snapshot::StoredSplit;
 use crate::topology::Topology;
 use crate::work_folder::WorkFolder;

@@ -13,7 +13,7 @@ mod outlet;
 mod source;
 mod stage;
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 pub(crate) use backlog::Backlog;
 use consumer::Consumer;
@@ -26,6 +26,7 @@ use source::Reader;
 pub(crate) use source::{Roster, SourcePlan};
 use stage::{Stage, Work};
 
+use crate::clock::wall_clock;
 use crate::control::KeyQuery;
 use crate::inspect::{Extent, read_key};
 use crate::kill_points::KillPoint;
@@ -40,11 +41,6 @@ const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// How long a source waits before it looks at the sinks' backlog again.
 const BACKLOG_PAUSE: Duration = Duration::from_millis(10);
-
-/// Milliseconds since the Unix epoch.
-pub(crate) fn wall_clock() -> i64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as i64)
-}
 
 /// What came of one step.
 enum Step {

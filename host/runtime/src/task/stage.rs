@@ -11,9 +11,10 @@ use rillgate_model::{Batch, Failure, Records, Reject, Rejects};
 use rillgate_sandbox::{Moment, Operator};
 use rillgate_state::Backend;
 
+use super::Parcel;
 use super::exchange::Exchange;
 use super::outlet::{Outlet, Target};
-use super::{Parcel, wall_clock};
+use crate::clock::wall_clock;
 use crate::monitor::Meter;
 
 pub(super) struct Stage {

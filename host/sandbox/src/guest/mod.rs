@@ -34,8 +34,8 @@ use crate::{Interrupt, OpenError, description};
 const SPARE_LIFTED_BYTES: usize = 1 << 20;
 
 /// A component that is linked and ready to be instantiated.
-pub(crate) struct Program {
-    pub(crate) linked: InstancePre<Host>,
+pub(crate) struct Linked {
+    pub(crate) instances: InstancePre<Host>,
     pub(crate) open: ComponentExportIndex,
     pub(crate) process: ComponentExportIndex,
     pub(crate) fire: ComponentExportIndex,
@@ -72,16 +72,12 @@ struct Exports {
 }
 
 impl Exports {
-    fn of(
-        instance: &Instance,
-        store: &mut Store<Host>,
-        program: &Program,
-    ) -> wasmtime::Result<Self> {
+    fn of(instance: &Instance, store: &mut Store<Host>, linked: &Linked) -> wasmtime::Result<Self> {
         Ok(Self {
-            open: instance.get_typed_func(&mut *store, program.open)?,
-            process: instance.get_typed_func(&mut *store, program.process)?,
-            fire: instance.get_typed_func(&mut *store, program.fire)?,
-            migrate: instance.get_typed_func(store, program.migrate)?,
+            open: instance.get_typed_func(&mut *store, linked.open)?,
+            process: instance.get_typed_func(&mut *store, linked.process)?,
+            fire: instance.get_typed_func(&mut *store, linked.fire)?,
+            migrate: instance.get_typed_func(store, linked.migrate)?,
         })
     }
 }
@@ -95,19 +91,19 @@ pub(crate) fn linker(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
 }
 
 impl Guest {
-    /// Instantiates `program` and calls `open`, together within the limits of one call.
+    /// Instantiates `linked` and calls `open`, together within the limits of one call.
     pub(crate) fn open(
-        program: &Program,
+        linked: &Linked,
         setup: &Setup,
         limits: Limits,
         log: GuestLog,
     ) -> Result<(Self, Description), OpenError> {
-        let mut store = new_store(program.linked.engine(), limits, log);
+        let mut store = new_store(linked.instances.engine(), limits, log);
         let mut is_no_operator = false;
-        let opened = limited(&mut store, &program.ticker, |store| {
+        let opened = limited(&mut store, &linked.ticker, |store| {
             let instance =
-                program.linked.instantiate(&mut *store).map_err(trap::of_instantiating)?;
-            let exports = Exports::of(&instance, store, program).map_err(|error| {
+                linked.instances.instantiate(&mut *store).map_err(trap::of_instantiating)?;
+            let exports = Exports::of(&instance, store, linked).map_err(|error| {
                 is_no_operator = true;
                 Fault::misuse(format!(
                     "has exports that do not match the operator world: {error:#}"
@@ -124,7 +120,7 @@ impl Guest {
         description::check(&description).map_err(|mistake| {
             OpenError::new(printable(&format!("the operator's description is wrong: {mistake}")))
         })?;
-        Ok((Self { store, ticker: program.ticker.clone(), exports }, description))
+        Ok((Self { store, ticker: linked.ticker.clone(), exports }, description))
     }
 
     pub(crate) fn process(

@@ -16,7 +16,7 @@ use super::progress::Progress;
 use super::spawn;
 use crate::database::Database;
 use crate::folder::Folder;
-use crate::handle::{Files, Saved, StateHandle, storage_failure};
+use crate::handle::{Files, Saved, StateHandle};
 
 /// How many snapshots may be uploading, and how many that may yet complete are remembered.
 const MAX_PENDING: usize = 32;
@@ -154,8 +154,7 @@ impl Upload {
                 None => {
                     let label = format!("{}-{name}", request.name);
                     let file = request.attempt.share(request.checkpoint, &label, &dir.join(&name));
-                    file.inspect(|file| saved.uploaded_bytes += file.bytes)
-                        .map_err(storage_failure)?
+                    file.inspect(|file| saved.uploaded_bytes += file.bytes)?
                 }
             };
             saved.handle.files.insert(name, file);

@@ -53,7 +53,8 @@ impl S3Settings {
     }
 
     /// Sets how long a failing request is retried. The default is 15 seconds.
-    pub fn retry_for(self, retry_for: Duration) -> S3Settings {
+    #[cfg(test)]
+    pub(crate) fn retry_for(self, retry_for: Duration) -> S3Settings {
         S3Settings { retry_for, ..self }
     }
 

@@ -38,7 +38,7 @@ fn the_docs_show_the_metadata_that_is_written() {
     let site = Site::memory();
     checkpoints(&site.resume(), 1);
     let written = String::from_utf8(site.place.read("chk-1/metadata.json").unwrap()).unwrap();
-    assert!(include_str!("../../../../docs/storage.md").contains(&written), "{written}");
+    assert!(include_str!("../../../../docs/formats.md").contains(&written), "{written}");
 }
 
 #[test]

@@ -23,6 +23,7 @@ fn foreign_savepoint(site: &Site, id: usize) -> (Site, Snapshot) {
     let savepoint = site.at(&site.outside.join("savepoint"));
     let saved = crate::savepoint::save(
         &snapshot,
+        snapshot.files().to_vec(),
         snapshot.body().clone(),
         &savepoint.place.address,
         &site.place.settings,

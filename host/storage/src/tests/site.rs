@@ -132,7 +132,7 @@ pub(super) fn checkpoints(attempt: &Attempt, count: usize) -> Snapshot {
 }
 
 pub(super) fn save(attempt: &Attempt, snapshot: &Snapshot, to: &Address) -> Result<Snapshot> {
-    attempt.save(snapshot, snapshot.body().clone(), to)
+    attempt.save(snapshot, snapshot.files().to_vec(), snapshot.body().clone(), to)
 }
 
 #[track_caller]

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::cell::{self, Decimal, Misfit, Type};
 use super::header::{Header, loose};
 use super::row::{Cell, MAX_COLUMNS};
-use super::{CsvSettings, Unclear};
+use super::{CsvSettings, Given, Unclear};
 use crate::format::too_large;
 
 pub(super) const NOT_UTF8: &str = "it is not UTF-8; set `encoding` to the file's encoding, such as \
@@ -21,6 +21,8 @@ const QUOTED_CHARS: usize = 120;
 
 pub(super) struct Columns {
     columns: Vec<Column>,
+    /// The JSON of the members that follow them.
+    added: String,
     /// With the empty columns at the end.
     most_cells: usize,
     nulls: Vec<String>,
@@ -42,8 +44,7 @@ impl Columns {
     pub(super) fn new(
         path: &Path,
         header: &Header,
-        settings: &CsvSettings,
-        fields: &[String],
+        Given { settings, fields, added }: Given,
     ) -> Result<Self, Unclear> {
         let place = format!("{}:{}", path.display(), header.line.max(1));
         let mut names: Vec<&str> = header.names.iter().map(|name| name.trim()).collect();
@@ -73,7 +74,9 @@ impl Columns {
             .into());
         }
         let present: HashSet<String> = columns.iter().map(|column| loose(&column.name)).collect();
-        let missing = typed().find(|name| !columns.is_empty() && !present.contains(&loose(name)));
+        let is_added = |name: &String| added.iter().any(|(known, _)| known == name);
+        let is_missing = |name: &&String| !present.contains(&loose(name)) && !is_added(name);
+        let missing = typed().find(is_missing).filter(|_| !columns.is_empty());
         if let Some(name) = missing {
             let advice = match nearest(name, names.iter().copied()) {
                 Some(near) => format!("did you mean `{near}`?"),
@@ -89,7 +92,9 @@ impl Columns {
 
         let later_names = header.names.get(1..names.len()).unwrap_or_default();
         let is_spaced = !later_names.is_empty() && later_names.iter().all(|n| n.starts_with(' '));
+        let added = added.iter().filter(|(name, _)| !present.contains(&loose(name)));
         Ok(Self {
+            added: added.map(|(name, value)| format!(",{}:{value}", json!(name))).collect(),
             most_cells: header.names.len().max(header.usual_cells).min(MAX_COLUMNS),
             columns,
             nulls: settings.nulls.clone(),
@@ -141,6 +146,7 @@ impl Columns {
             cell::write(text, column.kind, column.decimal, out)
                 .map_err(|misfit| column.explain(text, misfit))?;
         }
+        out.extend_from_slice(self.added.as_bytes());
         out.push(b'}');
         if out.len() > MAX_RECORD_BYTES {
             return Err(format!("as JSON {}", too_large(out.len() as u64)));
@@ -208,8 +214,9 @@ fn decimal(header: &Header, index: usize, kind: Type, settings: &CsvSettings) ->
     match (marks.contains(&'.'), marks.contains(&',')) {
         (true, false) => Decimal::Likely('.'),
         (false, true) => Decimal::Likely(','),
-        // Semicolons are the habit of countries where a point sets thousands apart.
-        (false, false) if header.delimiter != b';' => Decimal::Likely('.'),
+        // Semicolons are the habit of countries where a point sets thousands apart, and a whole
+        // number seldom ends in `.000`.
+        (false, false) if header.delimiter != b';' && kind == Type::Float => Decimal::Likely('.'),
         _ => Decimal::Unknown,
     }
 }

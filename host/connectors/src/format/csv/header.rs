@@ -28,6 +28,9 @@ pub(super) struct Header {
     pub(super) rows: Vec<Vec<String>>,
     /// The number of cells that most of those have.
     pub(super) usual_cells: usize,
+    /// Whether rows above it were taken for a title.
+    pub(super) is_below_title: bool,
+    is_doubtful: bool,
     flaw: Option<&'static str>,
 }
 
@@ -95,6 +98,20 @@ impl Header {
         }
     }
 
+    /// Refuses to guess where a wrong guess would lose the header and a record in silence.
+    pub(super) fn beyond_doubt(self, path: &Path) -> Result<Self, Failure> {
+        if !self.is_doubtful {
+            return Ok(self);
+        }
+        Err(Failure::permanent(format!(
+            "{}:{}: this line may be the header, below a title, or else the first record; set \
+             `header_line`, and `delimiter` if that is not {:?}",
+            path.display(),
+            self.line,
+            char::from(self.delimiter)
+        )))
+    }
+
     fn read(
         sample: &[u8],
         start: usize,
@@ -105,9 +122,13 @@ impl Header {
         let mut rows =
             sample_rows(sample, start, Row::new(delimiter, settings.quotes, MAX_COLUMNS));
         let (mut names, mut line, mut end, mut flaw) = (Vec::new(), 0, start, None);
+        let (mut is_below_title, mut is_doubtful) = (false, false);
         if settings.header_line != Some(0) && !rows.is_empty() {
             let titles =
                 if settings.header_line.is_some() { 0 } else { count_titles(&rows, wanted) };
+            is_below_title = titles > 0;
+            let is_guess = settings.delimiter.is_none() && !b",\t".contains(&delimiter);
+            is_doubtful = titles == 1 && title_may_be_header(&rows, wanted, is_guess);
             let header = rows.remove(titles);
             rows.drain(..titles);
             line = line_starts(sample).take_while(|&start| start <= header.start).count();
@@ -118,7 +139,7 @@ impl Header {
         }
         let usual_cells = usual_cells(&rows);
         let rows = rows.into_iter().map(|row| row.cells).collect();
-        Self { delimiter, names, line, end, rows, usual_cells, flaw }
+        Self { delimiter, names, line, end, rows, usual_cells, is_below_title, is_doubtful, flaw }
     }
 }
 
@@ -215,6 +236,19 @@ fn count_titles(rows: &[SampleRow], wanted: &[String]) -> usize {
         wanted_here < wanted_in_full || wanted_here == wanted_in_full && looks_so && !has_numbers
     };
     rows[..full].iter().take_while(is_title).count()
+}
+
+/// Whether nothing shows that the first row is a title, and not a header of one name. The rows below
+/// would then have an unnamed column or, if the delimiter `is_guess`, have it in their text.
+fn title_may_be_header(rows: &[SampleRow], wanted: &[String], is_guess: bool) -> bool {
+    let [title, header, below @ ..] = rows else { return false };
+    let could_be = match title.cells.len() {
+        1 => is_guess,
+        cells => cells == 2 && title.filled() == 1,
+    };
+    let is_set_apart = title.above_gap || title.cells[0].starts_with('#');
+    let heads_numbers = below.iter().flat_map(|row| &row.cells).any(|cell| is_number(cell));
+    could_be && !is_set_apart && !heads_numbers && count_wanted(&header.cells, wanted) == 0
 }
 
 fn is_number(cell: &str) -> bool {

@@ -13,6 +13,7 @@ mod total;
 use std::sync::Arc;
 
 use rillgate_model::{Failure, Place};
+use serde::{Deserialize, Serialize};
 
 use self::columns::Columns;
 use self::header::Header;
@@ -33,6 +34,26 @@ pub(crate) struct Csv {
     total_row: TotalRow,
     /// The offset of the line after the header.
     body: u64,
+    /// None if the file has no rows yet.
+    dialect: Option<Dialect>,
+}
+
+/// What was detected when reading began. It is stored, as a file that has grown, or a later
+/// Rillgate, might detect another.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Dialect {
+    delimiter: u8,
+    header_line: usize,
+}
+
+/// What a file's columns depend on, besides the file.
+#[derive(Clone, Copy)]
+pub(crate) struct Given<'a> {
+    pub(crate) settings: &'a CsvSettings,
+    /// The job's spellings of their names.
+    pub(crate) fields: &'a [String],
+    /// Members that each record gains: names, and values as JSON.
+    pub(crate) added: &'a [(String, String)],
 }
 
 /// Why the start of a file cannot be understood.
@@ -49,28 +70,48 @@ impl From<Failure> for Unclear {
 }
 
 impl Csv {
-    /// Learns the columns from a text that is at its start, and leaves it there. `fields` are the
-    /// job's spellings of their names.
+    /// Learns the columns from a text that is at its start, and leaves it there.
     pub(crate) fn new(
         text: &mut Text,
-        settings: &CsvSettings,
-        fields: &[String],
+        given: Given,
+        known: Option<Dialect>,
     ) -> Result<Self, Unclear> {
         let (path, start) = (text.path().to_owned(), text.offset());
-        let sample = whole_lines(text)?;
-        let header = Header::find(&path, sample, settings, fields)?;
-        let columns = Columns::new(&path, &header, settings, fields)?;
-        let row = Row::new(header.delimiter, settings.quotes, columns.most_cells());
-        Ok(Self { columns, row, total_row: settings.total_row, body: start + header.end as u64 })
+        let mut settings = given.settings.clone();
+        settings.delimiter = settings.delimiter.or(known.map(|known| known.delimiter));
+        settings.header_line = settings.header_line.or(known.map(|known| known.header_line));
+        let header = Header::find(&path, whole_lines(text)?, &settings, given.fields)?;
+        let header = header.beyond_doubt(&path)?;
+        let columns = Columns::new(&path, &header, given)?;
+        let dialect = Dialect { delimiter: header.delimiter, header_line: header.line };
+        Ok(Self {
+            row: Row::new(header.delimiter, settings.quotes, columns.most_cells()),
+            columns,
+            total_row: settings.total_row,
+            body: start + header.end as u64,
+            dialect: (header.line > 0 || !header.rows.is_empty()).then_some(dialect),
+        })
+    }
+
+    pub(crate) fn dialect(&self) -> Option<Dialect> {
+        self.dialect
     }
 
     /// Whether too little of a growing text has been written to tell its header from a title.
     pub(crate) fn is_undecided(text: &mut Text, settings: &CsvSettings) -> Result<bool, Failure> {
-        let lines = whole_lines(text)?.split(|byte| b"\n\r".contains(byte));
+        text.hold(SAMPLE_BYTES)?;
+        if !text.awaits_more() {
+            return Ok(false);
+        }
+        let (path, sample) = (text.path().to_owned(), whole_lines(text)?);
+        let lines = sample.split(|byte| b"\n\r".contains(byte));
         let filled = lines.filter(|line| !line.is_empty()).count();
-        let breaks = memchr::memchr_iter(b'\n', text.rest()).count().max(filled);
-        let is_short = settings.header_line.map_or(filled < 2, |line| breaks <= line);
-        Ok(is_short && text.awaits_more())
+        let breaks = memchr::memchr_iter(b'\n', sample).count().max(filled);
+        let lacks_rows = || {
+            let header = Header::find(&path, sample, settings, &[]);
+            header.is_ok_and(|header| header.is_below_title && header.rows.is_empty())
+        };
+        Ok(settings.header_line.map_or_else(|| filled < 2 || lacks_rows(), |line| breaks <= line))
     }
 
     pub(crate) fn read(

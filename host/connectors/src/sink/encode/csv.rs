@@ -16,6 +16,7 @@ const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'
 
 /// A spreadsheet may split a row at any of these, whichever the file uses.
 const DELIMITERS: [(&str, char); 4] = [(",", ','), (";", ';'), ("\t", '\t'), ("|", '|')];
+const WORDS_FOR_TAB: [(&str, char); 2] = [("tab", '\t'), ("\\t", '\t')];
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct CsvStyle {
@@ -28,7 +29,7 @@ impl CsvStyle {
     pub(super) fn read(table: Table) -> Result<Self, JobError> {
         let delimiter = table.read("delimiter", |setting| {
             let expected = |_| setting.error(r#"expected ",", ";", "\t" or "|""#);
-            setting.choice(&DELIMITERS).map_err(expected)
+            setting.choice(&[&DELIMITERS[..], &WORDS_FOR_TAB].concat()).map_err(expected)
         })?;
         Ok(Self {
             delimiter: delimiter.unwrap_or(','),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rillgate_model::job::Node;
-use rillgate_model::settings::{JobError, Setting, Spot};
+use rillgate_model::settings::{JobError, Setting, Spot, Table};
 use rillgate_storage::Address;
 
 use super::partition::Partitioning;
@@ -41,6 +41,7 @@ impl Settings {
         let path = table.required("path")?;
         let place = read_place(path)?;
         within.check_place(&place).map_err(|failure| path.error(failure.to_string()))?;
+        refuse_file_name(table, path)?;
         let format = Format::read(table, text_input)?;
         let partitioning = table.read("partition_by", Partitioning::read)?.unwrap_or_default();
         let roll = table.read("roll", Roll::read)?;
@@ -83,6 +84,18 @@ impl Settings {
     pub(super) fn direct(&self) -> Option<(&Path, LineFormat)> {
         let Format::Lines(lines, None) = self.recipe.format else { return None };
         (self.roll.is_none() && self.partitioning.is_empty()).then_some((self.folder()?, lines))
+    }
+}
+
+/// `out.csv` would become a folder of JSON lines.
+fn refuse_file_name(table: Table, path: &Setting) -> Result<(), JobError> {
+    let extension = Path::new(path.text()?).extension().unwrap_or_default().to_ascii_lowercase();
+    let meant = ["csv", "parquet"].into_iter().find(|format| extension == *format);
+    match meant.filter(|_| table.get("format").is_none()) {
+        Some(format) => Err(path
+            .error("`path` names the folder of a sink's files, and does not choose their format")
+            .help(format!("add format = \"{format}\""))),
+        None => Ok(()),
     }
 }
 

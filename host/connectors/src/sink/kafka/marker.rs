@@ -12,7 +12,7 @@ use rillgate_model::Failure;
 use serde::{Deserialize, Serialize};
 
 use crate::kafka::{Cluster, Event, MessageParts, Partition, Scout, Stream};
-use crate::{Commit, Spool};
+use crate::{Commit, Spool, versioned};
 
 const PREFETCH_BYTES: usize = 8 << 20;
 const PAUSE: Duration = Duration::from_millis(5);
@@ -151,13 +151,8 @@ impl Origin {
     }
 
     fn parse(&self, json: &[u8]) -> Result<Marker, Failure> {
-        serde_json::from_slice(json).map_err(|error| {
-            Failure::permanent(format!(
-                "the marker `{}` in the topic `{}` is not Rillgate's: {error}",
-                self.key(),
-                self.progress_topic
-            ))
-        })
+        let name = format!("the marker `{}` in the topic `{}`", self.key(), self.progress_topic);
+        versioned::decode(json, name, "nothing but Rillgate may write to that topic")
     }
 
     fn unreadable(&self, cluster: &Cluster, why: &str) -> Failure {

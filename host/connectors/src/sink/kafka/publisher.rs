@@ -7,6 +7,7 @@ use rillgate_model::Failure;
 use super::courier::Courier;
 use super::marker::{Marker, Origin, Pending, Reach};
 use super::message::Outgoing;
+use crate::versioned;
 
 /// A transaction's size adapts within these bounds, so that it takes about [`PACE`]. That is far
 /// from any timeout, even over a slow link.
@@ -84,8 +85,8 @@ impl Publisher {
     }
 
     fn commit(&mut self) -> Result<(), Failure> {
-        let (key, value) = (self.origin.key(), serde_json::json!(self.marker).to_string());
-        let (key, value) = (Some(key.as_bytes().into()), Some(value.as_bytes()));
+        let (key, value) = (self.origin.key(), versioned::encode(&self.marker));
+        let (key, value) = (Some(key.as_bytes().into()), Some(value[..].into()));
         let marker = Outgoing { key, value, headers: Vec::new() };
         self.courier.send_to(&self.origin.progress_topic, Some(0), &marker)?;
         self.courier.commit()?;

@@ -5,7 +5,7 @@ use rillgate_model::settings::JobError;
 
 use super::{FileSource, follow, hive};
 use crate::format::Format;
-use crate::format::csv::{Csv, CsvSettings, Unclear};
+use crate::format::csv::{Csv, CsvSettings, Given, Unclear};
 use crate::format::parquet::Footer;
 use crate::warnings::warn;
 use crate::{Needs, Unfit};
@@ -38,7 +38,8 @@ pub(super) fn check(source: &FileSource, needs: &Needs) -> Result<(), Unfit> {
         let keys = CsvSettings::KEYS.into_iter().filter(|&key| !(is_parquet && key == "types"));
         refuse_unused(source, keys, "CSV")?;
         let is_level = |typed: &str| {
-            names().any(|name| hive::levels(&location.path_of(name)).any(|(key, _)| key == typed))
+            names()
+                .any(|name| hive::levels(&source.files, name).iter().any(|(key, _)| key == typed))
         };
         if let Some(typed) = source.files.csv.typed_names().find(|typed| !is_level(typed)) {
             let failure = Failure::permanent(format!(
@@ -65,7 +66,7 @@ fn check_file(source: &FileSource, name: &str, needs: &Needs) -> Result<(), Uncl
         Ok(Format::Bytes) => {}
         Ok(Format::Parquet) => {
             Footer::read(&input)?;
-            hive::members(input.path(), &files.csv)?;
+            hive::members(files, name)?;
         }
         // A file that is no text is better named for what it is than for its unknown format.
         _ => {
@@ -75,7 +76,9 @@ fn check_file(source: &FileSource, name: &str, needs: &Needs) -> Result<(), Uncl
                 text.allow_growth();
             }
             if format? == Format::Csv && !Csv::is_undecided(&mut text, &files.csv)? {
-                Csv::new(&mut text, &files.csv, &needs.fields)?;
+                let added = &hive::members(files, name)?;
+                let given = Given { settings: &files.csv, fields: &needs.fields, added };
+                Csv::new(&mut text, given, None)?;
             }
         }
     }

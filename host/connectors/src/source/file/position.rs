@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::files::Files;
 use super::location::Listed;
+use crate::format::csv::Dialect;
 use crate::format::json::Values;
 use crate::format::parquet::Footer;
 use crate::format::{Compression, Facts, Format, Input, Text, whole};
@@ -26,7 +27,6 @@ pub(super) struct Position {
     /// The file's length when it was last listed.
     pub(super) length: u64,
     /// Its [version](Facts::version) then, which spares a second look at a file that has not changed.
-    #[serde(default)]
     pub(super) version: u64,
     pub(super) start: u64,
     /// None for the last split of a file.
@@ -47,8 +47,16 @@ pub(super) struct Mark {
     /// The offset of the line that counts as line 1.
     pub(super) origin: u64,
     pub(super) line: u64,
-    /// Only for JSON that is not in lines.
-    pub(super) values: Option<Values>,
+    /// None for lines, and for what is no text.
+    pub(super) syntax: Option<Syntax>,
+}
+
+/// What a reader must know to go on in the middle of a text.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Syntax {
+    Json(Values),
+    Csv(Dialect),
 }
 
 /// How a file compares with the one in which a mark was set, up to that mark.
@@ -134,7 +142,7 @@ impl Position {
             if text.is_within_line() && !text.pass_line_break() {
                 return Err(changed(text.path(), "has had its last line extended"));
             }
-            self.mark = Some(Mark::at(&text, mark.origin, mark.values));
+            self.mark = Some(Mark::at(&text, mark.origin, mark.syntax));
             self.finished = false;
         }
         Ok(())
@@ -146,14 +154,14 @@ impl Position {
 }
 
 impl Mark {
-    pub(super) fn at(text: &Text, origin: u64, values: Option<Values>) -> Self {
+    pub(super) fn at(text: &Text, origin: u64, syntax: Option<Syntax>) -> Self {
         Self {
             offset: text.offset(),
             file_offset: text.file_offset(),
             fingerprint: text.fingerprint(),
             origin,
             line: text.line(),
-            values,
+            syntax,
         }
     }
 

@@ -90,7 +90,7 @@ fn open_parquet(files: &Files, input: Input, position: &Position) -> Result<Open
         rows.start = rows.start.max(mark.offset);
     }
     let place = Arc::new(RowsOf(input.path().to_owned()));
-    let added = hive::members(input.path(), &files.csv)?;
+    let added = hive::members(files, &position.file)?;
     Ok(Open::Parquet(Box::new(Parquet::new(input, footer, rows, added)), place))
 }
 

@@ -6,11 +6,12 @@ use std::time::Duration;
 use rillgate_model::{Failure, Place};
 
 use super::files::Files;
+use super::hive;
 use super::place::{LaterLines, LinesOf};
-use super::position::{Mark, Position};
+use super::position::{Mark, Position, Syntax};
 use super::reader::Manner;
 use crate::Read;
-use crate::format::csv::Csv;
+use crate::format::csv::{Csv, Given};
 use crate::format::json::{Layout, Values};
 use crate::format::lines::{Lines, pass_extension, pass_line};
 use crate::format::{Format, Input, Text};
@@ -73,8 +74,12 @@ impl TextReader {
     }
 
     pub(super) fn mark(&self) -> Mark {
-        let values = if let Parser::Values(values) = self.parser { Some(values) } else { None };
-        Mark::at(&self.text, self.origin, values)
+        let syntax = match &self.parser {
+            Parser::Lines(_) => None,
+            Parser::Values(values) => Some(Syntax::Json(*values)),
+            Parser::Csv(csv) => csv.dialect().map(Syntax::Csv),
+        };
+        Mark::at(&self.text, self.origin, syntax)
     }
 
     /// Notes in `position` how far the file has grown.
@@ -126,12 +131,14 @@ impl Parser {
     ) -> Result<Self, Failure> {
         let lines =
             |keep_blank| Self::Lines(Lines { end: position.end.unwrap_or(u64::MAX), keep_blank });
+        let begun = position.mark.filter(|mark| mark.offset > 0).map(|mark| mark.syntax);
         Ok(match manner.format {
             Format::Json if !position.is_whole_file() => lines(false),
             Format::Json => {
-                let values = match position.mark {
-                    Some(mark) if mark.offset > 0 => mark.values,
-                    _ => files.layout_of(text)?.values(),
+                let values = match begun {
+                    Some(Some(Syntax::Json(values))) => Some(values),
+                    Some(_) => None,
+                    None => files.layout_of(text)?.values(),
                 };
                 values.map_or_else(|| lines(false), Self::Values)
             }
@@ -141,9 +148,12 @@ impl Parser {
                     text.path().display()
                 )));
             }
-            Format::Csv => Self::Csv(
-                Csv::new(text, &files.csv, manner.fields).map_err(|unclear| unclear.failure)?,
-            ),
+            Format::Csv => {
+                let known = if let Some(Some(Syntax::Csv(it))) = begun { Some(it) } else { None };
+                let added = &hive::members(files, &position.file)?;
+                let given = Given { settings: &files.csv, fields: manner.fields, added };
+                Self::Csv(Csv::new(text, given, known).map_err(|unclear| unclear.failure)?)
+            }
             _ => lines(true),
         })
     }

@@ -48,7 +48,7 @@ pub(super) fn log_at(folder: &Path, position: &Position, source: &str) -> Result
     let Some(log) = file.map(|file| Log::open(&file)).transpose()?.flatten() else {
         return Err(refusal(format!(
             "the requests that it accepted after the snapshot are in {id}.{EXTENSION}, which is \
-             not in {}; set `path` to the folder that holds it",
+             not in {}; set `dir` to the folder that holds it",
             folder.display()
         )));
     };

@@ -99,7 +99,7 @@ impl Intake {
 
     /// The folder of its log.
     pub fn folder<'a>(&'a self, site: Site<'a>) -> &'a Path {
-        self.settings.path.as_deref().unwrap_or(site.folder)
+        self.settings.dir.as_deref().unwrap_or(site.folder)
     }
 
     /// The file of its log, while it is open.
@@ -116,9 +116,9 @@ impl Intake {
     /// Begins an attempt at the `restored` splits or, without any, at the first record that no
     /// checkpoint has covered. The first call starts to take requests.
     pub fn open(&self, site: Site, restored: &[Split]) -> Result<(), Failure> {
-        let Settings { name, path, within, .. } = &self.settings;
+        let Settings { name, dir, within, .. } = &self.settings;
         let (folder, position) = (self.folder(site), Position::among(restored)?);
-        path.iter().try_for_each(|folder| within.check_tree(folder))?;
+        dir.iter().try_for_each(|folder| within.check_tree(folder))?;
         let mut owned = self.owned.lock();
         // The log is found anew, so that a restart notices if it has been deleted or replaced.
         (*owned, *self.standing.lock()) = (None, None);

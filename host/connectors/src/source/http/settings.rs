@@ -8,13 +8,13 @@ use rillgate_model::settings::{JobError, Setting};
 
 use crate::Confinement;
 
-const KEYS: [&str; 5] = ["token", "path", "max_backlog", "keep_records", "keep_keys"];
+const KEYS: [&str; 5] = ["token", "dir", "max_backlog", "keep_records", "keep_keys"];
 const MAX_SIZE: u64 = 1 << 50;
 
 pub(super) struct Settings {
     pub(super) name: String,
     /// The folder of its log, if not the job's usual one.
-    pub(super) path: Option<PathBuf>,
+    pub(super) dir: Option<PathBuf>,
     pub(super) within: Confinement,
     pub(super) max_backlog: u64,
     pub(super) keep_records: u64,
@@ -28,7 +28,7 @@ impl Settings {
         let size = |key, least| table.read(key, |size| size.size(least..=MAX_SIZE));
         Ok(Self {
             name: node.name.clone(),
-            path: table.read("path", |path| read_folder(path, within))?,
+            dir: table.read("dir", |dir| read_folder(dir, within))?,
             within: within.clone(),
             max_backlog: size("max_backlog", 1)?.unwrap_or(64 << 20),
             keep_records: size("keep_records", 0)?.unwrap_or(1 << 30),

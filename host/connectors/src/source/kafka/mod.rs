@@ -33,8 +33,8 @@ use crate::warnings::warn;
 use crate::{Confinement, Unfit};
 
 const KEYS: [&str; 8] =
-    ["topics", "topic", "start", "end", "group", "format", "refresh", "on_missing"];
-const DEFAULT_REFRESH: Duration = Duration::from_secs(2);
+    ["topics", "topic", "start", "end", "group", "format", "poll_interval", "on_missing"];
+const DEFAULT_POLL_INTERVAL: Duration = Duration::from_secs(2);
 /// How soon a partition that the lookout has found gets its reader.
 const HANDOVER: Duration = Duration::from_millis(100);
 
@@ -45,7 +45,7 @@ struct KafkaSource {
     end: Option<Bound>,
     group: Option<String>,
     envelope: Arc<Envelope>,
-    refresh: Duration,
+    poll_interval: Duration,
     allows_missing: bool,
     /// Where an earlier attempt began. Before the first checkpoint, `latest` must not move on.
     began: Mutex<Vec<Position>>,
@@ -75,7 +75,9 @@ pub(super) fn source(node: &Node, within: &Confinement) -> Result<Box<dyn Source
         end,
         group,
         envelope: Arc::new(Envelope::read(table, kafka::holds_json(table)?.unwrap_or(true))?),
-        refresh: table.read("refresh", Setting::positive_duration)?.unwrap_or(DEFAULT_REFRESH),
+        poll_interval: table
+            .read("poll_interval", Setting::positive_duration)?
+            .unwrap_or(DEFAULT_POLL_INTERVAL),
         allows_missing: kafka::allows_missing(table)?,
         began: Mutex::default(),
         lookout: Mutex::default(),
@@ -171,7 +173,7 @@ impl Source for KafkaSource {
             start: self.start,
             end: self.end,
             group: self.group.clone(),
-            refresh: self.refresh,
+            poll_interval: self.poll_interval,
             allows_missing: self.allows_missing,
         };
         let envelope = self.envelope.clone();
@@ -201,7 +203,7 @@ impl Source for KafkaSource {
         began.clone_from(&positions);
 
         let session = Session::new(&self.cluster, scout, needs.parallelism);
-        let lookout = Lookout::start(session, self.topics.clone(), partitions, self.refresh)?;
+        let lookout = Lookout::start(session, self.topics.clone(), partitions, self.poll_interval)?;
         *self.lookout.lock() = Some(lookout);
         Ok(positions.iter().map(Position::to_split).collect())
     }

@@ -123,13 +123,17 @@ fn without_its_receipt_output_is_published_again_only_if_the_job_says_so() {
 }
 
 #[test]
-fn a_damaged_receipt_is_named() {
-    for receipt in ["{", r#"{"published": {}, "files": ["../elsewhere"]}"#] {
+fn a_damaged_or_newer_receipt_is_named() {
+    for (receipt, why) in [
+        ("{", "is damaged"),
+        (r#"{"version": 1, "published": {}, "files": ["../elsewhere"]}"#, "is damaged (it names"),
+        (r#"{"version": 2}"#, "has format version 2"),
+    ] {
         let project = Project::new();
         let pending = prepare(&*project.sink(OUT), "job", 1, &[A]).unwrap();
         project.write("out/.rillgate/job-1.published", receipt);
         let failure = project.sink(OUT).recover("job", NEXT_ATTEMPT, &pending).unwrap_err();
-        assert_says(failure, &["job-1.published is damaged"]);
+        assert_says(failure, &[&format!("job-1.published {why}")]);
     }
 }
 

@@ -86,6 +86,7 @@ fn a_wrong_cell_is_rejected_with_its_column_and_value() {
 fn a_fraction_or_thousands_is_never_guessed() {
     read_cell("float", "1,234", "").assert_reject(2, &["1,234", "`decimal`"]);
     read_cell("int", "1,000", "").assert_reject(2, &["1,000", "`decimal`"]);
+    read_cell("int", "25.000", "").assert_reject(2, &["25.000", "`decimal`"]);
     assert_cells("float", "decimal = '.'", &[("1,234", "1234.0")]);
     assert_cells("float", "decimal = ','", &[("1,234", "1.234"), ("1.234", "1234.0")]);
     read_cell("float", "1.5", "decimal = ','").assert_reject(2, &["not a number"]);

@@ -130,3 +130,26 @@ fn a_row_over_the_limit_is_passed_unless_its_quote_stays_open() {
     let failure = source.open(&splits[0], &needs(&[])).unwrap().read(1).unwrap_err();
     assert_says(failure, &["a.csv:2", "no quote closes"]);
 }
+
+#[test]
+fn a_header_of_one_name_is_not_taken_for_a_title() {
+    let read = |content, settings| texts(&read_file("a.csv", content, settings)).join(" ");
+    let (agents, notes) = ("agent\nM (X11; Linux)\nM (Mac; Intel)\n", "name,\nann,hi\nbob,bye\n");
+    for content in [agents, notes] {
+        assert_says(refusal("a.csv", content, ""), &["a.csv:2", "first record", "`header_line`"]);
+    }
+    let settings = "header_line = 1\ndelimiter = ','";
+    assert_eq!(read(agents, settings), r#"{"agent":"M (X11; Linux)"} {"agent":"M (Mac; Intel)"}"#);
+    for titled in ["People\n\na;b\nx;y\n", "# People\na;b\nx;y\n", "People\na,b\nx,y\n"] {
+        assert_eq!(read(titled, ""), r#"{"a":"x","b":"y"}"#);
+    }
+    assert_eq!(read("People\na;b\nx;1\n", ""), r#"{"a":"x","b":"1"}"#);
+}
+
+#[test]
+fn hive_folders_become_members_but_not_those_that_hold_the_job() {
+    let project = Project::with("env=prod/lake/year=2025/a.csv", "id\n7\n");
+    let source = project.source("path = 'env=prod/lake'\ntypes.year = 'int'");
+    source.check(&needs(&[])).unwrap();
+    assert_eq!(texts(&read_all(&*source, &needs(&[]))), [r#"{"id":"7","year":2025}"#]);
+}

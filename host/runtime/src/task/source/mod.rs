@@ -19,7 +19,8 @@ use splits::Splits;
 
 use super::consumer::Announced;
 use super::stage::Stage;
-use super::{Context, Message, Step, wall_clock};
+use super::{Context, Message, Step};
+use crate::clock::wall_clock;
 use crate::program::LoadedSource;
 use crate::snapshot::StoredSplit;
 

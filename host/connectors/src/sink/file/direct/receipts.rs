@@ -10,9 +10,11 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use rillgate_model::Failure;
+use serde::{Deserialize, Serialize};
 
 use crate::sink::file::cannot;
 use crate::sink::file::part::Part;
+use crate::versioned;
 
 /// The writers of older attempts are forgotten.
 const MAX_WRITERS: usize = 4096;
@@ -23,17 +25,20 @@ pub(super) struct Receipts {
     last: BTreeMap<(u64, usize), u64>,
 }
 
+#[derive(Default, Serialize, Deserialize)]
+struct Stored {
+    published: Vec<((u64, usize), u64)>,
+}
+
 impl Receipts {
     pub(super) fn load(folder: &Path, owner: &str) -> Result<Self, Failure> {
         let path = folder.join(format!(".rillgate-{owner}.published"));
-        let entries: Vec<_> = match fs::read(&path) {
-            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| {
-                Failure::permanent(format!("{} is damaged ({error}); delete it", path.display()))
-            })?,
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        let Stored { published } = match fs::read(&path) {
+            Ok(json) => versioned::decode(&json, path.display(), "delete it")?,
+            Err(error) if error.kind() == ErrorKind::NotFound => Stored::default(),
             Err(error) => return Err(cannot("read", &path)(error)),
         };
-        Ok(Self { path, last: entries.into_iter().collect() })
+        Ok(Self { path, last: published.into_iter().collect() })
     }
 
     pub(super) fn cover(&self, part: &Part) -> bool {
@@ -51,9 +56,10 @@ impl Receipts {
     /// Replaces the note at once. The caller syncs the folder.
     pub(super) fn save(&self) -> Result<(), Failure> {
         let draft = self.path.with_extension("draft");
+        let stored = Stored { published: Vec::from_iter(self.last.clone()) };
         let write = || -> io::Result<()> {
             let mut file = File::create(&draft)?;
-            file.write_all(&serde_json::to_vec(&Vec::from_iter(&self.last))?)?;
+            file.write_all(&versioned::encode(&stored))?;
             file.sync_data()?;
             fs::rename(&draft, &self.path)
         };

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::target::Target;
 use crate::sink::file::part::Part;
 use crate::sink::table::{Columns, Learned};
+use crate::versioned;
 use crate::warnings::warn;
 
 /// What is published of one attempt's output. It is there before any checkpoint holds such output,
@@ -24,6 +25,12 @@ pub(super) struct Receipt {
     pub(super) published: BTreeMap<usize, u64>,
     /// The files of the last commit, of which a crash may have left some hidden.
     pub(super) files: Vec<String>,
+}
+
+/// The columns of an owner's files so far.
+#[derive(Serialize, Deserialize)]
+struct Earlier {
+    columns: Learned,
 }
 
 /// Names the attempt that wrote `part`.
@@ -49,7 +56,10 @@ impl Receipt {
         let is_below =
             |path: &String| Path::new(path).components().all(|c| matches!(c, Component::Normal(_)));
         if !receipt.iter().flat_map(|receipt| &receipt.files).all(is_below) {
-            return Err(damaged(target, &name, "it names a file outside the output"));
+            return Err(Failure::permanent(format!(
+                "{} is damaged (it names a file outside the output); delete it",
+                target.describe(&name)
+            )));
         }
         Ok(receipt)
     }
@@ -70,7 +80,7 @@ pub(super) fn settle_columns(
     columns: &mut Columns,
 ) -> Result<(), Failure> {
     let name = format!("{}.columns", part.owner);
-    if let Some(earlier) = load::<Learned>(target, &name)? {
+    if let Some(Earlier { columns: earlier }) = load(target, &name)? {
         columns.continue_from(&earlier);
         if earlier == *columns.learned() {
             return Ok(());
@@ -84,19 +94,14 @@ pub(super) fn settle_columns(
             ));
         }
     }
-    save(target, &stem_of(part), &name, columns.learned())
+    save(target, &stem_of(part), &name, &Earlier { columns: columns.learned().clone() })
 }
 
 fn load<T: DeserializeOwned>(target: &dyn Target, name: &str) -> Result<Option<T>, Failure> {
-    let read = |json: Vec<u8>| serde_json::from_slice(&json);
-    target.load(name)?.map(read).transpose().map_err(|error| damaged(target, name, error))
+    let read = |json: Vec<u8>| versioned::decode(&json, target.describe(name), "delete it");
+    target.load(name)?.map(read).transpose()
 }
 
 fn save(target: &dyn Target, stem: &str, name: &str, note: &impl Serialize) -> Result<(), Failure> {
-    let json = serde_json::to_vec(note).map_err(|error| damaged(target, name, error))?;
-    target.save(stem, name, &json)
-}
-
-fn damaged(target: &dyn Target, name: &str, why: impl std::fmt::Display) -> Failure {
-    Failure::permanent(format!("{} is damaged ({why}); delete it", target.describe(name)))
+    target.save(stem, name, &versioned::encode(note))
 }

@@ -216,7 +216,7 @@ impl Entry {
         let Some(input) = reopen(&rules.files, file)? else { return Ok(Trace::Unsure) };
         let mut text = rules.files.text(input)?;
         text.advance_to(u64::MAX)?;
-        Ok(Trace::PartlyAt(file, Mark::at(&text, 0, position.mark.and_then(|mark| mark.values))))
+        Ok(Trace::PartlyAt(file, Mark::at(&text, 0, position.mark.and_then(|mark| mark.syntax))))
     }
 
     /// None if the file has been renamed since the survey.

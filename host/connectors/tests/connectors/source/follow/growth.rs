@@ -137,3 +137,13 @@ fn a_file_may_be_corrected_until_its_first_record_is_read() {
     project.write("a.log", "mended\n");
     job.reads(&["mended"]);
 }
+
+#[test]
+fn a_table_keeps_the_header_and_the_delimiter_that_it_began_with() {
+    let project = Project::with("a.csv", "agent\nplain\n");
+    let mut job = Job::start(&project, "path = 'a.csv'");
+    job.reads(&[r#"{"agent":"plain"}"#]);
+    job.restore(job.snapshot());
+    project.append("a.csv", "a;b\n1;2\n");
+    job.reads(&[r#"{"agent":"a;b"}"#, r#"{"agent":"1;2"}"#]);
+}

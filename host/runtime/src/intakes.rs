@@ -5,11 +5,11 @@ use rillgate_connectors::{Intake, Post, Receipt, Refusal, Site, Split, unread_lo
 use rillgate_model::fields::Extractor;
 use rillgate_model::{ErrorPolicy, Failure, Parsed, Records, Reject};
 
-use super::Program;
+use crate::Program;
+use crate::clock::wall_clock;
 use crate::journal::Journal;
 use crate::restore::Restored;
 use crate::snapshot::StoredSplit;
-use crate::task::wall_clock;
 
 impl Program {
     /// The names of the sources that take requests.
