@@ -7,18 +7,18 @@ use rillgate_model::settings::JobError;
 use rillgate_runtime::{Program, RunError};
 use rillgate_server::Viewer;
 
-use crate::commands::serve::{DEFAULT_LISTEN, given_token};
+use crate::commands::serve::{DEFAULT_LISTEN, given_token, socket};
 use crate::terminal::Terminal;
 use crate::tls_flags::TlsFlags;
 
 #[derive(clap::Args)]
 pub(crate) struct ListenFlags {
-    /// Serves the dashboard for this job while it runs [default: 127.0.0.1:7420, or a free port]
-    #[arg(long, value_name = "ADDR", require_equals = true)]
-    ui: Option<Option<SocketAddr>>,
+    /// Serves the dashboard for this job while it runs
+    #[arg(long)]
+    ui: bool,
 
-    /// Where the job's http sources take requests, beside the dashboard [default: 127.0.0.1:7420]
-    #[arg(long, value_name = "ADDR")]
+    /// Where the dashboard is, and where http sources take requests [default: 127.0.0.1:7420]
+    #[arg(long, value_name = "ADDR", value_parser = socket)]
     listen: Option<SocketAddr>,
 
     #[command(flatten)]
@@ -34,7 +34,7 @@ impl ListenFlags {
     ) -> Result<Option<Viewer>, RunError> {
         let has_sources = program.http_sources().next().is_some();
         let tls = self.tls.tls();
-        if !has_sources && self.ui.is_none() {
+        if !has_sources && !self.ui {
             if self.listen.is_none() && tls.is_none() {
                 return Ok(None);
             }
@@ -47,7 +47,7 @@ impl ListenFlags {
                 .say("warning: tokens cross the network in the clear; --tls-cert prevents that");
         }
         let viewer = Viewer::start(address, tls, given_token(), program, terminal.clone())?;
-        if self.ui.is_some() {
+        if self.ui {
             terminal.say(format!("Dashboard: {}", viewer.link()));
         }
         for source in program.http_sources() {
@@ -58,16 +58,14 @@ impl ListenFlags {
 
     fn address(&self, has_sources: bool) -> Result<SocketAddr, JobError> {
         let usual = || TcpListener::bind(DEFAULT_LISTEN).and_then(|free| free.local_addr());
-        match (self.listen, self.ui.flatten()) {
-            (Some(_), Some(_)) => Err(JobError::new("--listen and --ui both give an address")
-                .help("they share one: write --listen ADDR --ui")),
-            (Some(given), None) | (None, Some(given)) => Ok(given),
+        match self.listen {
+            Some(given) => Ok(given),
             // A source's clients would not find another port.
-            (None, None) if has_sources => usual().map_err(|error| {
+            None if has_sources => usual().map_err(|error| {
                 JobError::new(format!("cannot listen on {DEFAULT_LISTEN}: {error}"))
                     .help("give another address with --listen")
             }),
-            (None, None) => Ok(usual().unwrap_or(([127, 0, 0, 1], 0).into())),
+            None => Ok(usual().unwrap_or(([127, 0, 0, 1], 0).into())),
         }
     }
 }

@@ -13,8 +13,8 @@ mod tls_flags;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-use commands::{build, check, flink, inspect, new, run, serve, test};
+use clap::{CommandFactory, Parser, Subcommand};
+use commands::{build, check, completions, flink, inspect, new, run, serve, test};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 #[global_allocator]
@@ -41,6 +41,7 @@ enum Command {
     Flink(flink::Command),
     #[command(flatten)]
     Client(client::Command),
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -59,6 +60,7 @@ fn main() -> ExitCode {
         Command::Serve(arguments) => serve::execute(arguments),
         Command::Flink(command) => flink::execute(&command),
         Command::Client(command) => client::execute(command),
+        Command::Completions(arguments) => completions::execute(&arguments, Arguments::command()),
     };
     outcome.unwrap_or_else(|error| {
         terminal::say(error::render(&error));

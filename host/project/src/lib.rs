@@ -8,6 +8,7 @@ mod error;
 mod languages;
 mod project;
 mod scaffold;
+mod staleness;
 mod tool;
 mod wrap;
 
@@ -15,3 +16,4 @@ pub use error::ProjectError;
 pub use languages::Language;
 pub use project::Project;
 pub use scaffold::create;
+pub use staleness::newer_source;

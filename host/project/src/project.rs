@@ -21,6 +21,11 @@ impl Project {
         let dir = dir.canonicalize().map_err(|error| {
             ProjectError::Refused(format!("cannot read {}: {error}", dir.display()))
         })?;
+        if let Some(folder) = dir.parent().filter(|_| dir.is_file()) {
+            let (file, folder) = (dir.display(), folder.display());
+            let why = format!("{file} is a file; name the operator's folder, such as {folder}");
+            return Err(ProjectError::Refused(why));
+        }
         let cache = cache.unwrap_or_else(|| dir.join(".rillgate/tools"));
         Ok(Self { language: Language::of(&dir)?, dir, cache })
     }
@@ -38,7 +43,7 @@ impl Project {
     }
 
     /// The name of its folder.
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         self.dir.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 

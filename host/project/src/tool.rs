@@ -1,9 +1,9 @@
 //! Runs a compiler or a package manager.
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 
 use crate::ProjectError;
 
@@ -38,6 +38,26 @@ impl Tool {
 
     pub(crate) fn run(mut self) -> Result<(), ProjectError> {
         let status = self.command.status();
+        self.judge(status)
+    }
+
+    /// As [`Self::run`], but of a failure it shows only what `gist` finds in its messages.
+    pub(crate) fn run_briefly(
+        mut self,
+        gist: fn(&str) -> Option<&str>,
+    ) -> Result<(), ProjectError> {
+        let output = self.command.stderr(Stdio::piped()).output();
+        if let Ok(Output { status, stderr, .. }) = &output {
+            let messages = String::from_utf8_lossy(stderr);
+            if let Some(gist) = gist(&messages).filter(|_| !status.success()) {
+                return Err(ProjectError::Failed(gist.to_owned()));
+            }
+            io::stderr().write_all(stderr).ok();
+        }
+        self.judge(output.map(|output| output.status))
+    }
+
+    fn judge(&self, status: io::Result<ExitStatus>) -> Result<(), ProjectError> {
         let program = self.command.get_program().to_string_lossy();
         Err(ProjectError::Failed(match status {
             Ok(status) if status.success() => return Ok(()),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::{RwLock, RwLockReadGuard};
 use rillgate_connectors::Confinement;
 use rillgate_model::Description;
-use rillgate_model::job::{Job, Role, plain_name};
+use rillgate_model::job::{Job, OperatorSettings, Role, plain_name};
 use rillgate_model::settings::Setting;
 use rillgate_model::time::format_time;
 use rillgate_runtime::{Code, Compiler, read_component};
@@ -113,7 +113,7 @@ impl Operators {
         for node in &job.nodes {
             let Role::Operator(settings) = &node.role else { continue };
             let used = &settings.component;
-            let pin = match used.text()?.contains(['/', '.']) {
+            let pin = match OperatorSettings::is_file(used.text()?) {
                 true => Some(self.pin_file(used, within)?),
                 false => self.pin_upload(used)?,
             };

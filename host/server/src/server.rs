@@ -50,10 +50,16 @@ pub struct Server {
 impl Server {
     /// Starts to listen, and resumes the jobs that ran when the server last ended.
     pub fn start(settings: &Settings) -> Result<Self, RunError> {
-        let server = Self::open(settings, false)?;
+        let (server, ()) = Self::open(settings, false, |jobs| {
+            jobs.resume();
+            Ok(())
+        })?;
         if settings.token.is_none() {
             let file = server.jobs.host.folder.token_file();
             tracing::info!("The token is in {}", file.display());
+        }
+        if settings.allowed_paths.is_empty() {
+            tracing::info!("Jobs can use no files; --allow-path DIR lets them");
         }
         if settings.tls.is_none() && !settings.listen.ip().is_loopback() {
             tracing::warn!("The token crosses the network in the clear; --tls-cert prevents that");
@@ -62,7 +68,12 @@ impl Server {
         Ok(server)
     }
 
-    pub(crate) fn open(settings: &Settings, read_only: bool) -> Result<Self, RunError> {
+    /// Takes no request before `prepare` has given it its jobs.
+    pub(crate) fn open<T>(
+        settings: &Settings,
+        read_only: bool,
+        prepare: impl FnOnce(&Jobs) -> Result<T, Failure>,
+    ) -> Result<(Self, T), RunError> {
         let folder = DataFolder::open(&settings.data)?;
         let policy = Policy::new(&settings.allowed_paths, &settings.allowed_env, folder.root())?;
         let token = settings.token.clone().map_or_else(|| folder.token(), Ok)?;
@@ -71,24 +82,26 @@ impl Server {
             return Err(error.help("mend RILLGATE_TOKEN, or delete the file `token`").into());
         }
         let listener = TcpListener::bind(settings.listen).map_err(|error| {
-            Failure::io(format!("cannot listen on {}", settings.listen), &error)
+            let address = settings.listen;
+            Failure::permanent(format!(
+                "cannot listen on {address}: {error}; --listen names another"
+            ))
         })?;
-        let store = Arc::new(Store::open(&folder.database())?);
+        let store = Arc::new(Store::open(&folder)?);
         let compiler = Compiler::new(Some(&folder.compiled()))?;
         let operators = Operators::new(compiler, store.clone(), folder.components());
         let host = Host { folder, store, policy, operators, closing: false.into() };
         let jobs = Arc::new(Jobs::open(Arc::new(host)).map_err(Failure::from)?);
         keep_time(&jobs)?;
         let app = App::new(jobs.clone(), token.clone(), read_only);
-        // Or a request would find no driver in a job that is about to run.
-        jobs.resume();
+        let prepared = prepare(&jobs)?;
         let listening = Listening::start(listener, settings.tls.as_ref(), app);
         let listening = listening.inspect_err(|_| drop(jobs.suspend(STOP_PATIENCE)))?;
-        Ok(Self { jobs, listening, token })
+        Ok((Self { jobs, listening, token }, prepared))
     }
 
     /// Such as `http://127.0.0.1:7420`.
-    pub fn url(&self) -> &str {
+    pub(crate) fn url(&self) -> &str {
         &self.listening.url
     }
 

@@ -36,8 +36,7 @@ impl Viewer {
         let (allowed_paths, allowed_env) = Default::default();
         let settings =
             Settings { listen, data: data.path().into(), allowed_paths, allowed_env, token, tls };
-        let server = Server::open(&settings, true)?;
-        let job = server.jobs.adopt(program).map_err(Failure::from)?;
+        let (server, job) = Server::open(&settings, true, |jobs| Ok(jobs.adopt(program)?))?;
         Ok(Self { recorder: Recorder::of(&job), server, job, terminal, _data: data })
     }
 

@@ -1,9 +1,10 @@
 //! Reaching a server, and reading its answers.
 
 use std::error::Error;
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-use std::{fs, iter};
+use std::time::{Duration, Instant};
+use std::{fs, iter, thread};
 
 use reqwest::blocking::{Client, RequestBuilder};
 use reqwest::header::CONTENT_TYPE;
@@ -18,6 +19,12 @@ use crate::commands::print;
 use crate::commands::serve::{DEFAULT_LISTEN, default_data_folder, given_token};
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+
+/// For a server on this machine that was started just now, as by the line before in a script.
+const START_PATIENCE: Duration = Duration::from_secs(3);
+
+const TOKEN_HELP: &str = "set RILLGATE_TOKEN, or give --token-file DIR/token if the server was \
+                          started with --data DIR";
 
 #[derive(clap::Args)]
 pub(super) struct Flags {
@@ -60,6 +67,9 @@ pub(super) struct Answer {
 impl Connection {
     pub(super) fn open(flags: Flags) -> Result<Self, RunError> {
         let is_local = matches!(flags.server.host_str(), Some("127.0.0.1" | "localhost" | "[::1]"));
+        if is_local {
+            await_start(&flags.server);
+        }
         let token = match (&flags.token_file, given_token()) {
             (Some(file), _) => read(file)?,
             (None, Some(token)) => token,
@@ -147,7 +157,7 @@ impl Answer {
         }
         let message = tables::lines(&body["detail"]);
         let help = match status {
-            StatusCode::UNAUTHORIZED => Some("set RILLGATE_TOKEN, or give --token-file".to_owned()),
+            StatusCode::UNAUTHORIZED => Some(TOKEN_HELP.to_owned()),
             _ => body["help"].is_string().then(|| tables::lines(&body["help"])),
         };
         if !matches!(status.as_u16(), 400 | 401 | 404 | 413 | 422) {
@@ -159,6 +169,13 @@ impl Answer {
         });
         let error = blamed.map_or_else(|| JobError::new(&message), |at| at.error(&message));
         Err(JobError { help, ..error }.into())
+    }
+}
+
+fn await_start(server: &Url) {
+    let (addresses, began) = (server.socket_addrs(|| None).unwrap_or_default(), Instant::now());
+    while TcpStream::connect(&addresses[..]).is_err() && began.elapsed() < START_PATIENCE {
+        thread::sleep(Duration::from_millis(50));
     }
 }
 

@@ -4,14 +4,16 @@ use std::cmp::Reverse;
 
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, StatusCode};
+use rillgate_model::job::{MAX_NAME_BYTES, OperatorSettings};
 use rillgate_model::settings::{JobError, Setting};
 use rillgate_runtime::{Address, KAFKA_FILE_PROPERTIES, RunError, read_component};
 use serde_json::{Value, json};
 
 use super::connection::Connection;
-use super::{Outcome, print_started};
+use super::{Outcome, news};
 use crate::job_file::JobFile;
 use crate::start_flags::StartFlags;
+use crate::terminal;
 
 /// Uploads a job's components to a server, and starts the job there
 ///
@@ -46,8 +48,7 @@ pub(super) fn execute(arguments: Arguments, server: &Connection) -> Outcome {
         _ => server.request(Method::POST, &["jobs"]),
     };
     let request = request.query(&arguments.start.for_server());
-    let answer = server.send(request.header(CONTENT_TYPE, media_type).body(text))?;
-    print_started(server, &answer.accepted(Some(&job))?)
+    news::start(server, name, request.header(CONTENT_TYPE, media_type).body(text), Some(&job))
 }
 
 /// A setting, with the keys that lead to it.
@@ -87,7 +88,7 @@ fn kafka_files<'a>(job: &'a Setting, section: &'a str) -> Vec<Found<'a>> {
 fn absolute_paths(job: &Setting) -> Result<Vec<Change<'_>>, JobError> {
     let folder = |section| Some((vec![section, "dir"], job.member(section)?.member("dir")?));
     let of_nodes = |section| [texts(job, section, "path"), kafka_files(job, section)].concat();
-    let paths = ["sources", "sinks"].map(of_nodes).concat();
+    let paths = [of_nodes("sources"), texts(job, "sources", "dir"), of_nodes("sinks")].concat();
     let mut changes = Vec::new();
     for (keys, setting) in paths.into_iter().chain(folder("checkpoints")).chain(folder("state")) {
         let Ok(text) = setting.text() else { continue };
@@ -109,13 +110,16 @@ fn upload_components<'a>(
 ) -> Result<Vec<Change<'a>>, RunError> {
     let mut changes = Vec::new();
     for (keys, setting) in texts(job, "operators", "use") {
-        if !setting.text()?.contains(['/', '.']) {
+        if !OperatorSettings::is_file(setting.text()?) {
             continue;
         }
         let path = setting.path()?;
         // Under the file's name, it could become the newest version of an unrelated operator.
-        let name = format!("{job_name}-{}", keys[1]);
-        let answer = server.send(server.upload(&name, read_component(&path, setting)?))?;
+        let mut name = format!("{job_name}-{}", keys[1]);
+        name.truncate(name.floor_char_boundary(MAX_NAME_BYTES));
+        let component = read_component(&path, setting)?;
+        terminal::say(format!("Uploading {} as `{name}`", path.display()));
+        let answer = server.send(server.upload(&name, component))?;
         let version = answer.accepted(None).map_err(|error| match error {
             RunError::Refused(error) => JobError { spot: setting.error("").spot, ..error }.into(),
             failed => failed,

@@ -3,13 +3,13 @@
 mod connection;
 mod deploy;
 mod logs;
+mod news;
 mod tables;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use reqwest::Method;
-use rillgate_model::Failure;
 use rillgate_model::settings::JobError;
 use rillgate_runtime::{Address, RunError};
 use serde_json::{Value, json};
@@ -32,6 +32,9 @@ pub(crate) enum Command {
     /// Changes the parallelism of a job on a server, with its state kept
     Rescale(With<Rescale>),
     /// Returns a job to its previous revision, and the savepoint taken when that ended
+    ///
+    /// No output is deleted, so what the job has written since then is written again. To return to
+    /// old code with today's state, deploy that code.
     Rollback(With<Job>),
     /// Takes a savepoint of a job on a server, and prints its path
     Savepoint(With<Savepoint>),
@@ -150,15 +153,16 @@ pub(crate) fn execute(command: Command) -> Outcome {
         }
         Command::Start(with) => with.run(|Start { name, start }, server| {
             let request = server.request(Method::POST, &["jobs", &name, "start"]);
-            print_started(server, &server.send(request.json(&start.for_server()))?.accepted(None)?)
+            news::start(server, &name, request.json(&start.for_server()), None)
         }),
         Command::Rescale(with) => with.run(|Rescale { name, parallelism }, server| {
             let request = server.request(Method::PUT, &["jobs", &name]);
-            server.show(request.query(&[("parallelism", parallelism)]), tables::status)
+            news::start(server, &name, request.query(&[("parallelism", parallelism)]), None)
         }),
-        Command::Rollback(with) => {
-            with.run(|job, server| change(server, &job.name, "rollback", json!({})))
-        }
+        Command::Rollback(with) => with.run(|Job { name }, server| {
+            let request = server.request(Method::POST, &["jobs", &name, "rollback"]);
+            news::start(server, &name, request, None)
+        }),
         Command::Savepoint(with) => with.run(|Savepoint { name, path }, server| {
             let options = json!({ "path": path.map(|path| path.canonical().to_string()) });
             let request = server.request(Method::POST, &["jobs", &name, "savepoints"]);
@@ -177,15 +181,6 @@ pub(crate) fn execute(command: Command) -> Outcome {
 
 fn change(server: &Connection, name: &str, verb: &str, options: Value) -> Outcome {
     server.show(server.request(Method::POST, &["jobs", name, verb]).json(&options), tables::status)
-}
-
-/// Prints the status of a job that was to start, and fails if the job has.
-fn print_started(server: &Connection, job: &Value) -> Outcome {
-    server.print(job, tables::status)?;
-    if job["status"] == "failed" {
-        return Err(Failure::permanent(tables::lines(&job["last_failure"]["message"])).into());
-    }
-    Ok(ExitCode::SUCCESS)
 }
 
 fn checkpoints(Checkpoints { name, id, limit }: Checkpoints, server: &Connection) -> Outcome {

@@ -12,14 +12,19 @@ type Column = (&'static str, fn(&Value) -> String);
 
 const NOTHING: &str = "-";
 
-pub(super) fn status(job: &Value) -> String {
+pub(super) fn status_line(job: &Value) -> String {
     let (name, status) = (text(&job["name"]), text(&job["status"]));
-    let line = format!(
-        "`{name}`: {status}, revision {}, parallelism {}",
-        job["revision"], job["parallelism"]
-    );
-    match status.as_str() {
-        "failed" | "restarting" => format!("{line}\n{}", lines(&job["last_failure"]["message"])),
+    format!("`{name}`: {status}, revision {}, parallelism {}", job["revision"], job["parallelism"])
+}
+
+/// With the failure that it is due to.
+pub(super) fn status(job: &Value) -> String {
+    let (line, failure) = (status_line(job), lines(&job["last_failure"]["message"]));
+    match job["status"].as_str() {
+        Some("restarting") => format!("{line}\n{failure}"),
+        Some("failed") => {
+            format!("{line}\n{failure}\n`rillgate start {}` tries again", text(&job["name"]))
+        }
         _ => line,
     }
 }

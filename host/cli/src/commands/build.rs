@@ -9,6 +9,8 @@ use rillgate_model::settings::JobError;
 use rillgate_project::{Project, ProjectError};
 use rillgate_runtime::RunError;
 
+use crate::terminal;
+
 /// Builds an operator in any language into a component, NAME.wasm in its folder
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -18,15 +20,19 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn execute(Arguments { dir }: &Arguments) -> Result<ExitCode, RunError> {
-    let path = build(dir)?;
+    let path = build(&open(dir)?, dir)?;
     let size = ByteSize(path.metadata().map_or(0, |file| file.len()));
     super::print(format!("Built {} ({size})", path.display()))
 }
 
-/// Returns the component's path.
-pub(super) fn build(dir: &Path) -> Result<PathBuf, RunError> {
-    let project = Project::open(dir, super::cache_folder("tools"));
-    project.and_then(|project| project.build()).map(|name| dir.join(name)).map_err(explain)
+pub(super) fn open(dir: &Path) -> Result<Project, RunError> {
+    Project::open(dir, super::cache_folder("tools")).map_err(explain)
+}
+
+/// Returns the component's path within `dir`, which names the project's folder.
+pub(super) fn build(project: &Project, dir: &Path) -> Result<PathBuf, RunError> {
+    terminal::say(format!("Building {}", project.name()));
+    project.build().map(|name| dir.join(name)).map_err(explain)
 }
 
 pub(super) fn explain(error: ProjectError) -> RunError {

@@ -2,6 +2,7 @@
 
 pub(crate) mod build;
 pub(crate) mod check;
+pub(crate) mod completions;
 pub(crate) mod flink;
 pub(crate) mod inspect;
 pub(crate) mod new;

@@ -1,7 +1,7 @@
 //! `rillgate serve`
 
 use std::io::{self, IsTerminal};
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -23,8 +23,8 @@ pub(crate) const DEFAULT_LISTEN: &str = "127.0.0.1:7420";
 /// resume at the next start.
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The IP address and the port; port 0 picks a free one
-    #[arg(long, value_name = "ADDR", default_value = DEFAULT_LISTEN)]
+    /// The IP address and the port, or a port on loopback; port 0 picks a free one
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_LISTEN, value_parser = socket)]
     listen: SocketAddr,
 
     /// The server's own folder [default: rillgate/server in the user's data folder]
@@ -51,6 +51,14 @@ pub(crate) struct Arguments {
 enum LogFormat {
     Text,
     Json,
+}
+
+/// Reads a `--listen`.
+pub(crate) fn socket(text: &str) -> Result<SocketAddr, String> {
+    let on_loopback = text.strip_prefix("localhost:").unwrap_or(text).parse();
+    let address =
+        on_loopback.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse());
+    address.map_err(|_| format!("expected an IP address and a port, such as {DEFAULT_LISTEN}"))
 }
 
 pub(crate) fn default_data_folder() -> Option<PathBuf> {

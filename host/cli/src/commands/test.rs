@@ -8,6 +8,7 @@ use rillgate_model::settings::{Document, JobError};
 use rillgate_project::cases::{self, Case};
 use rillgate_runtime::{Compiler, RunError};
 
+use super::build;
 use crate::error;
 use crate::summary::count;
 
@@ -32,6 +33,13 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
+    if arguments.dir.is_file() && arguments.dir.parent().is_some_and(|it| it.ends_with("tests")) {
+        let error = JobError::new(format!("{} is no operator's folder", arguments.dir.display()));
+        return Err(error
+            .help("to run one case, name the folder, and the case with --cases")
+            .into());
+    }
+    let project = arguments.component.is_none().then(|| build::open(&arguments.dir)).transpose()?;
     let usual = [arguments.dir.join("tests")];
     let places = if arguments.cases.is_empty() { &usual[..] } else { &arguments.cases };
     let mut all = Vec::new();
@@ -45,8 +53,8 @@ pub(crate) fn execute(arguments: &Arguments) -> Result<ExitCode, RunError> {
             all.push((read(&file)?, file));
         }
     }
-    let component =
-        arguments.component.clone().map_or_else(|| super::build::build(&arguments.dir), Ok)?;
+    let built = project.map(|project| build::build(&project, &arguments.dir)).transpose()?;
+    let component = built.or(arguments.component.clone()).unwrap_or_default();
     let component = component.to_string_lossy();
     let compiler = Compiler::new(super::cache_folder("components").as_deref())?;
     let mut failed = 0;

@@ -34,13 +34,24 @@ const MANIFESTS: [(&str, Language); 4] = [
 
 impl Language {
     /// Its name after `--lang`, and that of its SDK's folder.
-    pub fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         match self {
             Self::Rust => "rust",
             Self::Python => "python",
             Self::Js => "js",
             Self::Go => "go",
             Self::C => "c",
+        }
+    }
+
+    /// Those of its source files.
+    pub(crate) fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Rust => &["rs"],
+            Self::Python => &["py"],
+            Self::Js => &["ts", "js", "mts", "mjs"],
+            Self::Go => &["go"],
+            Self::C => &["c", "h"],
         }
     }
 

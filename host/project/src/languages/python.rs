@@ -38,8 +38,13 @@ pub(crate) fn build(project: &Project) -> Result<Vec<u8>, ProjectError> {
         .arg(packages)
         .arg("--output")
         .arg(&component)
-        .run()?;
+        .run_briefly(own_mistake)?;
     fs::read(&component).map_err(ProjectError::cannot("read", &component))
+}
+
+/// What the SDK says of the user's code, without the frames of the tools around it.
+fn own_mistake(messages: &str) -> Option<&str> {
+    messages.rsplit_once("BuildError: ")?.1.split("\n\n").next().map(str::trim_end)
 }
 
 /// Returns the virtual environment with componentize-py.

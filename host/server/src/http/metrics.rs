@@ -37,7 +37,7 @@ const OF_JOBS: [Metric<Scraped>; 17] = [
 ];
 
 #[rustfmt::skip]
-const OF_NODES: [Metric<NodeStatus>; 13] = [
+const OF_NODES: [Metric<NodeStatus>; 14] = [
     ("parallelism", Gauge, "The number of subtasks", |n| count(n.parallelism as u64)),
     ("records_in", Counter, "Records read or received", |n| count(n.counts.records_in)),
     ("records_out", Counter, "Records sent on or written", |n| count(n.counts.records_out)),
@@ -50,7 +50,8 @@ const OF_NODES: [Metric<NodeStatus>; 13] = [
     ("skew_ratio", Gauge, "The greatest subtask's rate over the mean", |n| Some(n.skew)),
     ("watermark_timestamp_seconds", Gauge, "The watermark", |n| watermark(&n.time)),
     ("watermark_lag_seconds", Gauge, "The wall clock less the watermark", |n| seconds(n.time.watermark_lag_ms?)),
-    ("source_lag", Gauge, "What a source has yet to read: bytes of files, else records", |n| count(n.lag.as_ref()?.unread)),
+    ("source_lag_bytes", Gauge, "What a file source has yet to read", |n| lag(n, "bytes")),
+    ("source_lag_records", Gauge, "What any other source has yet to read", |n| lag(n, "records")),
 ];
 
 const STATUSES: [Status; 7] = [
@@ -101,7 +102,8 @@ impl Collector for Scrape {
                 }
             })
         };
-        let jobs = || self.0.iter().map(|job| (("job", job.summary.name.as_str()), job));
+        // Prometheus keeps the label `job` for what it scrapes.
+        let jobs = || self.0.iter().map(|job| (("job_name", job.summary.name.as_str()), job));
         let nodes = || {
             jobs().flat_map(|(label, job)| {
                 job.graph.nodes.iter().map(move |node| (vec![label, ("node", &node.name)], node))
@@ -134,6 +136,10 @@ impl Collector for Scrape {
 
 fn count(number: u64) -> Option<f64> {
     Some(number as f64)
+}
+
+fn lag(node: &NodeStatus, unit: &str) -> Option<f64> {
+    count(node.lag.as_ref().filter(|lag| lag.unit == unit)?.unread)
 }
 
 fn seconds(ms: i64) -> Option<f64> {

@@ -123,7 +123,7 @@ impl State {
     pub(super) fn figures(&self) -> Figures {
         let live = self.control.as_ref().map(Control::figures);
         let live = live.filter(|figures| !figures.graph.nodes.is_empty());
-        live.unwrap_or_else(|| self.record.figures.clone())
+        live.unwrap_or_else(|| self.record.figures.clone().at_rest())
     }
 }
 

@@ -29,6 +29,7 @@ pub(crate) use loader::Host;
 pub(crate) use nodes::KeyView;
 use parking_lot::{RwLock, RwLockUpgradableReadGuard};
 pub(crate) use recorder::Recorder;
+use rillgate_model::settings::nearest;
 use rillgate_runtime::Program;
 use rillgate_storage::Address;
 pub(crate) use snapshots::SnapshotView;
@@ -70,8 +71,14 @@ impl Jobs {
     }
 
     pub(crate) fn get(&self, name: &str) -> Result<Arc<Job>> {
-        let job = self.by_name.read().get(name).cloned();
-        job.ok_or_else(|| Problem::not_found(format!("there is no job `{name}`")))
+        let jobs = self.by_name.read();
+        jobs.get(name).cloned().ok_or_else(|| {
+            let problem = Problem::not_found(format!("there is no job `{name}`"));
+            match nearest(name, jobs.keys().map(String::as_str)) {
+                Some(near) => problem.help(format!("did you mean `{near}`?")),
+                None => problem,
+            }
+        })
     }
 
     /// Finds what would keep a new job from starting.

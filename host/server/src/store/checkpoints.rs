@@ -128,7 +128,8 @@ impl Store {
         let Ok(id) = i64::try_from(id) else { return Ok(None) };
         let sql = "SELECT record FROM checkpoints WHERE job = ? AND id = ?
                    ORDER BY sequence DESC LIMIT 1";
-        Ok(self.read(|db| records(db, sql, (job, id)))?.pop())
+        let found = self.read(|db| records::<CheckpointDetail>(db, sql, (job, id)))?.pop();
+        Ok(found.map(|detail| CheckpointDetail { entry: as_of_now(detail.entry), ..detail }))
     }
 
     /// The id of the latest completed checkpoint, and when it completed.
@@ -154,12 +155,21 @@ impl Store {
             Ok(History {
                 counts: counts(db, job)?,
                 summary: summary(db, job)?,
-                history: page.into_iter().map(|(_, entry)| entry).collect(),
+                history: page.into_iter().map(|(_, entry)| as_of_now(entry)).collect(),
                 next,
                 restores: records(db, sql, [job])?,
             })
         })
     }
+}
+
+/// One that is in progress gets its duration so far.
+fn as_of_now(mut entry: CheckpointEntry) -> CheckpointEntry {
+    let triggered = entry.triggered_at.parse::<jiff::Timestamp>();
+    if let (CheckpointStatus::InProgress, Ok(triggered)) = (entry.status, triggered) {
+        entry.duration_ms = (now() - triggered.as_millisecond()).max(0) as f64;
+    }
+    entry
 }
 
 /// Rewrites the latest entry with the checkpoint's id, and counts its end once.

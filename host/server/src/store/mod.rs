@@ -4,9 +4,8 @@ mod checkpoints;
 mod jobs;
 mod logs;
 mod operators;
+mod relocate;
 mod savepoints;
-
-use std::path::Path;
 
 pub(crate) use checkpoints::{CheckpointCounts, History, Restore};
 pub(crate) use jobs::{Fallback, JobRecord, LastFailure, Launch, Pin, Revision, Start, Status};
@@ -20,6 +19,7 @@ pub(crate) use savepoints::{Savepoint, SavepointRecord};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::data_folder::DataFolder;
 use crate::problem::Result;
 
 /// Step `n` leads from format version `n` to the next.
@@ -43,7 +43,8 @@ enum Outlasts {
 }
 
 impl Store {
-    pub(crate) fn open(path: &Path) -> Result<Self, Failure> {
+    pub(crate) fn open(folder: &DataFolder) -> Result<Self, Failure> {
+        let path = &folder.database();
         let failed = |error| Failure::permanent(format!("cannot open {}: {error}", path.display()));
         let mut writer = Connection::open(path).map_err(failed)?;
         let version = writer.pragma_query_value(None, "user_version", |row| row.get(0));
@@ -57,6 +58,7 @@ impl Store {
             )));
         }
         migrate(&mut writer, version).map_err(failed)?;
+        relocate::relocate(&mut writer, folder.root()).map_err(failed)?;
         let reader = Connection::open(path).map_err(failed)?;
         Ok(Self { writer: Mutex::new(writer), reader: Mutex::new(reader) })
     }

@@ -1,5 +1,8 @@
 -- Times are milliseconds since the Unix epoch. A column called `record` holds JSON.
 
+-- One row: where the data folder was at the last start. Addresses in records may lead into it.
+CREATE TABLE folder (path TEXT NOT NULL) STRICT;
+
 -- A deleted version keeps its row, so that its number never stands for other bytes.
 CREATE TABLE operators (
     name TEXT NOT NULL,

@@ -25,6 +25,10 @@ LEVELS = (
 )
 
 
+class BuildError(ImportError):
+    """`rillgate build` finds this name in the traceback, and shows only the message."""
+
+
 class JobLog(logging.Handler):
     """Sends what `logging` gets to the job's log."""
 
@@ -75,10 +79,13 @@ def _prepare() -> None:
     sys.dont_write_bytecode = True
     try:
         import_with_all_it_names("app")
+    except ModuleNotFoundError as error:
+        advice = "list its package under `dependencies` in pyproject.toml"
+        raise BuildError(f"cannot import app.py: {explain(error)}; {advice}") from None
     except Exception as error:
-        raise ImportError(f"cannot import app.py: {explain(error)}") from None
+        raise BuildError(f"cannot import app.py: {explain(error)}") from None
     if len(exported) != 1:
-        raise ImportError(f"app.py must mark one operator with `@export`, not {len(exported)}")
+        raise BuildError(f"app.py must mark one operator with `@export`, not {len(exported)}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)
     gc.collect()
