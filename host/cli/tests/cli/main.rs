@@ -9,6 +9,8 @@ mod flink;
 mod http_source;
 mod kafka;
 mod languages;
+mod manual;
 mod recovery;
+mod releases;
 mod server;
 mod support;

@@ -14,6 +14,7 @@ mod kills;
 pub(crate) mod numbering;
 mod secrets;
 mod signals;
+mod slips;
 mod state;
 mod time;
 mod warnings;

@@ -8,5 +8,5 @@ mod graphs;
 mod kafka;
 mod packaging;
 mod recovery;
-mod rig;
+pub(crate) mod rig;
 mod workloads;

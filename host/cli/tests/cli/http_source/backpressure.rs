@@ -19,7 +19,10 @@ fn a_full_backlog_gives_429_until_the_job_has_caught_up() {
     assert_eq!(client.send_as("second", lines(50..200)).is(200).json()["duplicate"], true);
 
     server.poll("the lag shows", "/jobs/clicks", |job| lag(job) == 199);
-    assert!(metrics(&server).contains("node_source_lag{job=\"clicks\",node=\"events\"} 199"));
+    assert!(
+        metrics(&server)
+            .contains("node_source_lag_records{job_name=\"clicks\",node=\"events\"} 199")
+    );
     let mut jobs = server.project.command(&["jobs", "clicks", "--server", &server.url]);
     let table = jobs.env("RILLGATE_TOKEN", &server.token).output().unwrap().stdout;
     assert!(String::from_utf8(table).unwrap().contains(" 199 "));

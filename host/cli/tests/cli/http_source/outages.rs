@@ -30,7 +30,7 @@ fn an_outage_shows_with_its_cause_and_uses_up_no_attempts() {
     let listed = server.read("/jobs");
     let cause = text(&list(&listed["jobs"])[0]["last_failure"]["message"]);
     assert!(cause.starts_with("source `events`: another job or process is using"), "{cause}");
-    assert!(metrics(&server).contains("job_status{job=\"clicks\",status=\"restarting\"} 1"));
+    assert!(metrics(&server).contains("job_status{job_name=\"clicks\",status=\"restarting\"} 1"));
     client.send(lines(9..10)).refuses(503, &["`clicks` is restarting"]);
 
     lock.unlock().unwrap();

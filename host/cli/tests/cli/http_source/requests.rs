@@ -42,9 +42,9 @@ fn a_source_without_a_secret_token_or_with_a_forbidden_folder_is_a_bad_job() {
     let deploy = |setting, value| server.post_job("/jobs", &job.with(setting, value).toml());
     deploy("sources.events", json!({ "type": "http" })).refuses(422, &["`token`", "{ env ="]);
     deploy("sources.events.token", json!("plain")).refuses(422, &["from the environment"]);
-    deploy("sources.events.path", json!(server.project.path("elsewhere")))
+    deploy("sources.events.dir", json!(server.project.path("elsewhere")))
         .refuses(422, &["--allow-path"]);
-    deploy("sources.events.path", json!("s3://bucket/log")).refuses(422, &["on this machine"]);
+    deploy("sources.events.dir", json!("s3://bucket/log")).refuses(422, &["on this machine"]);
 }
 
 #[test]

@@ -1,16 +1,14 @@
 //! The source under `rillgate run`.
 
-use std::fs;
-
 use reqwest::Certificate;
 
 use super::rig::{Client, STALLED, TOKEN, copying, ids, lines, origin, run_command, start};
-use crate::support::{Api, Process, Project, repository, wait_until};
+use crate::manual::blocks;
+use crate::support::{Api, Process, Project, wait_until};
 
 #[test]
 fn the_manuals_job_is_checked_and_takes_requests_over_tls() {
-    let manual = fs::read_to_string(repository("docs/http-source.md")).unwrap();
-    let project = Project::new(manual.split("```").nth(1).unwrap().strip_prefix("toml").unwrap());
+    let project = Project::new(&blocks("docs/http-source.md", "toml")[0]);
     let mut check = project.command(&["check", "job.toml"]);
     check.env("EVENTS_TOKEN", format!("{TOKEN}\n"));
     Process::spawn(check).wait().exits(0);
@@ -57,8 +55,8 @@ fn a_snapshot_whose_log_is_elsewhere_is_refused_until_path_names_it() {
 
     let moved = ["--from", "saved", "--set", "checkpoints.dir=new"];
     let refused = Process::spawn(run_command(&project, &moved)).wait();
-    refused.exits(1).says(&["source `events`", "set `path`", "--drop-state events"]);
-    let path = ["--set", "sources.events.path=old/requests"];
+    refused.exits(1).says(&["source `events`", "set `dir`", "--drop-state events"]);
+    let path = ["--set", "sources.events.dir=old/requests"];
     let (process, client) = start(&project, &[&moved[..], &path].concat());
     client.insist("a", &lines(0..2));
     client.insist("b", &lines(2..3));
@@ -67,10 +65,9 @@ fn a_snapshot_whose_log_is_elsewhere_is_refused_until_path_names_it() {
 }
 
 #[test]
-fn an_address_with_nothing_to_serve_or_given_twice_is_refused() {
+fn an_address_with_nothing_to_serve_is_refused() {
     let job = copying("out".as_ref());
     let project = Project::new(&job.toml());
     let run = |flags| Process::spawn(run_command(&project, flags)).wait();
-    run(&["--ui=127.0.0.1:0"]).exits(2).says(&["--listen ADDR --ui"]);
     run(&["--set", "sources.events={type='generator'}"]).exits(2).says(&["no `http` source"]);
 }

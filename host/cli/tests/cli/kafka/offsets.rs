@@ -103,7 +103,7 @@ fn only_committed_messages_are_read_and_the_group_shows_no_lag() {
 #[test]
 fn partitions_that_are_added_are_read_whole_whether_or_not_the_job_runs() {
     let topic = Broker::shared().topic(1);
-    let rig = copier(&topic, "start = 'latest'\nrefresh = '200ms'");
+    let rig = copier(&topic, "start = 'latest'\npoll_interval = '200ms'");
     let mut process = rig.start("parallelism=3");
     process.wait_for("it has a checkpoint", |_| rig.head().is_some());
     topic.grow(3);

@@ -26,7 +26,7 @@ fn the_status_shows_the_lag_and_a_broker_that_is_down() {
         format!(
             "name = 'copy'\ncheckpoints.interval = '50ms'\n\
              restart = {{ attempts = 1, delay = '10ms', max_delay = '10ms' }}\n\
-             {}timeout = '5s'\nrefresh = '100ms'\nrate = {rate}\n{}",
+             {}timeout = '5s'\npoll_interval = '100ms'\nrate = {rate}\n{}",
             source(&broker, &topic),
             to_files(&server)
         )

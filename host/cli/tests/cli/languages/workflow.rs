@@ -53,3 +53,13 @@ fn a_new_project_overwrites_nothing() {
     assert_eq!(fs::read_dir(home.path("totals")).unwrap().count(), 1);
     assert_eq!(fs::read_to_string(home.path("totals/job.toml")).unwrap(), "mine");
 }
+
+#[test]
+fn a_mistake_in_python_is_shown_without_the_frames_of_the_tools() {
+    let home = Project::empty();
+    home.rillgate(&["new", "totals", "--lang", "python"]).exits(0);
+    home.write("totals/app.py", "\nimport requests\n");
+    let ended = with_compilers(&home.path("totals"), &["build"]);
+    ended.exits(1).says(&["No module named 'requests'", "app.py:2", "`dependencies`"]);
+    assert!(!ended.stderr.contains("Traceback"), "{}", ended.stderr);
+}

@@ -80,6 +80,9 @@ fn deploy_uploads_components_resolves_paths_and_upgrades_with_state() {
     );
     assert_eq!(row(&printed(&server, &["operators"]), "numbered-number").last(), Some(&"numbered"));
 
+    client(&server, &["start", "numbered"]).exits(0).says(&["has already finished", "--fresh"]);
+    client(&server, &["jobs", "numberd"]).exits(2).says(&["did you mean `numbered`?"]);
+
     let again = ["deploy", &file, "--set", "sinks.out.path=files/again", "--fresh"];
     assert_eq!(json_of(&server, &again)["revision"], 2);
     server.wait_for_status("numbered", "finished");
@@ -91,7 +94,9 @@ fn deploy_uploads_components_resolves_paths_and_upgrades_with_state() {
 fn deploy_shows_the_servers_refusal_in_the_users_own_file() {
     let server = with_job_in("job");
     server.write("job/typo.toml", JOB.replace("key = ", "kye = "));
-    client(&server, &["deploy", "files/job/typo.toml"]).exits(2).says(&["typo.toml:13", "`key`"]);
+    client(&server, &["deploy", "files/job/typo.toml"])
+        .exits(2)
+        .says(&["typo.toml:13", "mean `key`"]);
     server.write("job/far.toml", JOB.replace("\"out\"", "\"../../out\""));
     let ended = client(&server, &["deploy", "files/job/far.toml"]);
     ended.exits(2).says(&["far.toml:19", "--allow-path", "path = \"../../out\""]);
@@ -107,7 +112,9 @@ fn each_command_has_its_effect_and_prints_the_servers_figures() {
     let status = || server.job("t")["status"].clone();
 
     assert!(printed(&server, &["rescale", "t", "2"]).contains("revision 2, parallelism 2"));
-    assert!(printed(&server, &["rollback", "t"]).contains("revision 1, parallelism 1"));
+    let back = client(&server, &["rollback", "t"]);
+    back.exits(0).says(&["from revision 2 to revision 1", "Resuming `t`"]);
+    assert!(back.stdout.contains("revision 1, parallelism 1"));
     let saved = printed(&server, &["savepoint", "t", "files/saved"]);
     assert_eq!(saved.trim(), server.path("saved").to_str().unwrap());
     client(&server, &["delete", "t"]).exits(1).says(&["is running", "stop or cancel it first"]);
@@ -161,10 +168,19 @@ fn a_wrong_token_or_an_absent_server_is_named() {
     server.project.write("token", format!("{}\r\n", server.token));
     bare(&["--server", &server.url, "--token-file", "token"]).exits(0);
 
-    // It takes the connection, and closes it without a word.
+    // It takes the client's look and its request, and closes each without a word.
     let mute = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = mute.local_addr().unwrap().to_string();
-    let closing = std::thread::spawn(move || drop(mute.accept()));
+    let closing = std::thread::spawn(move || mute.incoming().take(2).for_each(drop));
     bare(&["--server", &address]).exits(1).says(&["no answer from", &address]);
     closing.join().unwrap();
+}
+
+#[test]
+fn a_start_that_repeats_output_says_so() {
+    let server = with_job_in("job");
+    printed(&server, &["deploy", "files/job"]);
+    server.wait_for_status("numbered", "finished");
+    let again = client(&server, &["start", "numbered", "--fresh"]);
+    again.exits(0).says(&["warning: sink `out` already holds output"]);
 }

@@ -7,6 +7,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::rig::{Books, Definition, each, list, operations, text, with_ledger};
+use crate::manual::blocks;
 use crate::support::{Answer, Process, Server, component, repository};
 
 fn manual() -> String {
@@ -20,12 +21,10 @@ fn the_walk_through_runs_as_it_is_written() {
     server.write("examples/flights/disruptions/disruptions.wasm", operator);
     let flights = "examples/flights/flights.csv";
     server.write(flights, fs::read(repository(flights)).unwrap());
-    let manual = manual();
-    let blocks = manual.split("```sh\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
 
     let mut shell = Command::new("bash");
     shell
-        .args(["-euo", "pipefail", "-c", &blocks.collect::<String>()])
+        .args(["-euo", "pipefail", "-c", &blocks("docs/api.md", "sh").concat()])
         .current_dir(server.path(""));
     shell.env("RILLGATE_SERVER", &server.url).env("RILLGATE_TOKEN", &server.token);
     shell.env("no_proxy", "*");
@@ -58,7 +57,7 @@ fn the_committed_document_is_the_servers_and_the_manual_names_each_route() {
     assert!(fs::read_to_string(file).unwrap() == served.text, "RILLGATE_UPDATE=1 rewrites it");
     let manual = manual();
     for (_, path) in operations(&served.json()) {
-        assert!(manual.contains(&format!(" {}", path.trim_start_matches("/api/v1"))), "{path}");
+        assert!(manual.contains(&format!(" {path}")), "{path}");
     }
 }
 
@@ -75,17 +74,17 @@ fn the_metrics_are_the_jobs_figures_and_the_manual_names_each() {
         found.unwrap_or_else(|| panic!("no {name}:\n{}", scrape.text)).1.parse::<f64>().unwrap()
     };
     let entries = books.entries().lines().count() as f64;
-    assert_eq!(sample(r#"job_records_in_total{job="books"}"#), entries);
-    assert_eq!(sample(r#"node_records_out_total{job="books",node="entries"}"#), entries);
-    assert_eq!(sample(r#"job_status{job="books",status="stopped"}"#), 1.0);
-    assert_eq!(sample(r#"job_status{job="books",status="running"}"#), 0.0);
-    assert_eq!(job["records_out"], sample(r#"job_records_out_total{job="books"}"#) as u64);
+    assert_eq!(sample(r#"job_records_in_total{job_name="books"}"#), entries);
+    assert_eq!(sample(r#"node_records_out_total{job_name="books",node="entries"}"#), entries);
+    assert_eq!(sample(r#"job_status{job_name="books",status="stopped"}"#), 1.0);
+    assert_eq!(sample(r#"job_status{job_name="books",status="running"}"#), 0.0);
+    assert_eq!(job["records_out"], sample(r#"job_records_out_total{job_name="books"}"#) as u64);
     let completed = &server.read(&books.route("/checkpoints"))["counts"]["completed"];
-    assert_eq!(*completed, sample(r#"job_checkpoints_completed_total{job="books"}"#) as u64);
+    assert_eq!(*completed, sample(r#"job_checkpoints_completed_total{job_name="books"}"#) as u64);
     let manual = manual();
     for (name, _) in &samples {
-        let short = name.split('{').next().unwrap().splitn(3, '_').nth(2).unwrap();
-        assert!(manual.contains(&format!("`{short}`")), "{name}");
+        let name = name.split('{').next().unwrap();
+        assert!(manual.contains(&format!("`{name}`")), "{name}");
     }
 }
 

@@ -93,7 +93,7 @@ fn run_with_ui_shows_its_one_job_and_takes_no_orders() {
     let folders = Server::unstarted();
     let books = Books::new(&folders, "books").with("operators.ledger.use", ledger());
     let project = Project::new(&books.definition.toml());
-    let mut process = project.start(&["--ui=127.0.0.1:0"]);
+    let mut process = project.start(&["--ui", "--listen=127.0.0.1:0"]);
     let link = process.wait_for_url("Dashboard: ");
     let (url, token) = link.split_once("/#token=").unwrap();
     let api = Api::new(url, token, Vec::new());

@@ -1,6 +1,8 @@
 //! What all tests of the program share.
 
 mod api;
+mod help;
+mod load;
 mod output;
 mod process;
 mod project;
@@ -8,6 +10,8 @@ mod repository;
 mod server;
 
 pub(crate) use api::{Answer, Api};
+pub(crate) use help::commands_and_flags;
+pub(crate) use load::{load_job, read_job};
 pub(crate) use output::Committed;
 pub(crate) use process::{Ended, Process, wait_until};
 pub(crate) use project::{Project, cache_folder};

@@ -7,7 +7,7 @@ mod rehearsal;
 
 use std::path::PathBuf;
 
-pub(super) use cluster::Cluster;
+pub(crate) use cluster::Cluster;
 pub(super) use daemon::Daemon;
 pub(super) use job::FlinkJob;
 pub(super) use rehearsal::Theatre;
@@ -20,7 +20,7 @@ pub(super) const MODES: [[&str; 1]; 2] =
     [["-Dexecution.runtime-mode=STREAMING"], ["-Dexecution.runtime-mode=BATCH"]];
 
 /// Makes `job.jar` of `job.toml` and some more `settings`.
-pub(super) fn package(project: &Project, settings: &[&str]) -> Ended {
+pub(crate) fn package(project: &Project, settings: &[&str]) -> Ended {
     project
         .rillgate(&[&["flink", "package", "job.toml", "-o", "job.jar"], &*set(settings)].concat())
 }

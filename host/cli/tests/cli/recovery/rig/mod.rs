@@ -43,7 +43,12 @@ fn words(flags: &str) -> Vec<&str> {
 impl Rig {
     /// A job of these nodes, with quick checkpoints in the folder `checkpoints`.
     pub(crate) fn new(nodes: &str) -> Self {
-        Self { project: Project::new(&job_file(nodes)), environment: Vec::new() }
+        Self::of(Project::new(&job_file(nodes)))
+    }
+
+    /// The job of `project`, whose checkpoints are in its folder `checkpoints`.
+    pub(crate) fn of(project: Project) -> Self {
+        Self { project, environment: Vec::new() }
     }
 
     pub(crate) fn ledger() -> Self {
