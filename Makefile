@@ -9,7 +9,7 @@ RILLGATE = $(CARGO_TARGET_DIR)/release/rillgate
 EXAMPLES = examples/flights/disruptions $(wildcard bench/operators/* bench/languages/*) \
 	$(addprefix examples/,click-sessions fraud log-parser silent-sensors wit-alone)
 
-.PHONY: build demo examples install test celeborn lint bench
+.PHONY: build demo examples install dist test celeborn lint bench fuzz soak fixtures
 
 build:
 	$(RUST) cargo build --locked --release --package rillgate
@@ -24,6 +24,11 @@ examples: build
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 "$(RILLGATE)" "$(DESTDIR)$(PREFIX)/bin/rillgate"
+
+dist: build
+	$(RUST) "$(RILLGATE)" build examples/flights/disruptions
+	$(RUST) packaging/dist "$(RILLGATE)" dist
+	$(RUST) packaging/try-dist dist
 
 test: lint
 	cd sdk/go && go test ./internal/plainjson
@@ -48,3 +53,12 @@ bench: examples
 	$(RUST) scripts/with-kafka cargo build --locked --release --package rillgate
 	$(RUST) cargo build --locked --release --package bench-native
 	$(PYTHON) scripts/with-kafka python bench/run.py --rillgate "$(RILLGATE)" $(BENCH)
+
+SECONDS ?= 600
+TARGETS ?= fields guest snapshot
+fuzz:
+	$(RUST) scripts/fuzz $(SECONDS) $(TARGETS)
+
+fixtures:
+	RILLGATE_RELEASE=$(RELEASE) $(RUST) $(PYTHON) $(SERVERS) \
+		cargo test --locked --workspace --test cli -- --ignored releases::record
