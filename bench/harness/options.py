@@ -48,7 +48,7 @@ def read_options(workloads: Sequence[str], description: str) -> Options:
     """Exits on a mistake."""
     parser = argparse.ArgumentParser(description=description)
     add, some = parser.add_argument, partial(_some_of, workloads)
-    add("--rillgate", type=_program, required=True, metavar="PATH", help="a release build")
+    add("--rillgate", type=program, required=True, metavar="PATH", help="a release build")
     add("--only", type=some, default=workloads, help=f"some of {', '.join(workloads)}")
     add("--skip-flink", action="store_true", help="leave Flink out")
     for flag, default, meaning in (
@@ -62,17 +62,17 @@ def read_options(workloads: Sequence[str], description: str) -> Options:
         ("--timers", 20_000_000, "timers to keep pending"),
         ("--rate", 100_000, "records a second in latency"),
     ):
-        add(flag, type=_positive, default=default, metavar="N", help=f"{meaning} ({default:,})")
+        add(flag, type=positive, default=default, metavar="N", help=f"{meaning} ({default:,})")
     return parser.parse_args(namespace=Options())
 
 
-def _program(text: str) -> Path:
+def program(text: str) -> Path:
     if (path := shutil.which(text)) is None:
         raise argparse.ArgumentTypeError(f"{text} is not a program; build it first")
     return Path(path).absolute()
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if (number := int(text)) < 1:
         raise argparse.ArgumentTypeError("must be at least 1")
     return number

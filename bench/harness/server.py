@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import os
 import re
 import secrets
 import subprocess
@@ -13,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness.process import BENCH, BenchError, progress, resident_mib, scratch_folder
+from harness.process import BENCH, BenchError, cpu_seconds, progress, resident_mib, scratch_folder
 
 JOBS = 100
 READERS = 2
@@ -71,10 +70,6 @@ class Server(NamedTuple):
         }
         self.ask("POST", "/api/v1/jobs", json.dumps(job).encode())
 
-    def cpu_seconds(self) -> float:
-        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().split()[13:15]
-        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
     def require_running(self) -> None:
         for number in range(JOBS):
             job = json.loads(self.ask("GET", f"/api/v1/jobs/job-{number}"))
@@ -87,9 +82,9 @@ def run(binary: Path, seconds: int) -> ServerFigures:
     with _serve(binary) as server:
         empty_mib = resident_mib(server.process.pid)
         _fill(server, IDLE_RATE)
-        cpu = server.cpu_seconds()
+        cpu = cpu_seconds(server.process.pid)
         time.sleep(seconds)
-        idle_cpu_percent = 100 * (server.cpu_seconds() - cpu) / seconds / JOBS
+        idle_cpu_percent = 100 * (cpu_seconds(server.process.pid) - cpu) / seconds / JOBS
         idle_mib = (resident_mib(server.process.pid) - empty_mib) / JOBS
         server.require_running()
     with _serve(binary) as server, ThreadPoolExecutor(READERS) as pool:
