@@ -21,8 +21,9 @@ struct Version {
     version: u64,
 }
 
-pub(crate) fn encode(note: &impl Serialize) -> Vec<u8> {
-    serde_json::json!(Versioned { version: VERSION, note }).to_string().into_bytes()
+pub(crate) fn encode(note: &impl Serialize) -> Result<Vec<u8>, Failure> {
+    serde_json::to_vec(&Versioned { version: VERSION, note })
+        .map_err(|error| Failure::permanent(format!("cannot describe the output: {error}")))
 }
 
 /// Reads the note called `name`. If it is damaged, the failure ends in `advice`.

@@ -79,7 +79,7 @@ fn each_mistake_points_at_its_setting() {
         (r#"{"tll":"1s"}"#, "tll", "did you mean `ttl`?"),
         (r#"{"ttl":60}"#, "ttl", "not a duration"),
         (r#"{"ttl":"0s"}"#, "ttl", "above zero"),
-        (r#"{"ttl":"1s","clock":"wal"}"#, "clock", "did you mean `wall`?"),
+        (r#"{"ttl":"1s","clock":"evnt"}"#, "clock", "did you mean `event`?"),
         (r#"{"ttl":"1s","clock":"event"}"#, "clock", "no event time"),
     ];
     for (config, path, message) in cases {

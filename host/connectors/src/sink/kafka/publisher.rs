@@ -85,7 +85,7 @@ impl Publisher {
     }
 
     fn commit(&mut self) -> Result<(), Failure> {
-        let (key, value) = (self.origin.key(), versioned::encode(&self.marker));
+        let (key, value) = (self.origin.key(), versioned::encode(&self.marker)?);
         let (key, value) = (Some(key.as_bytes().into()), Some(value[..].into()));
         let marker = Outgoing { key, value, headers: Vec::new() };
         self.courier.send_to(&self.origin.progress_topic, Some(0), &marker)?;

@@ -56,10 +56,10 @@ impl Receipts {
     /// Replaces the note at once. The caller syncs the folder.
     pub(super) fn save(&self) -> Result<(), Failure> {
         let draft = self.path.with_extension("draft");
-        let stored = Stored { published: Vec::from_iter(self.last.clone()) };
+        let json = versioned::encode(&Stored { published: Vec::from_iter(self.last.clone()) })?;
         let write = || -> io::Result<()> {
             let mut file = File::create(&draft)?;
-            file.write_all(&versioned::encode(&stored))?;
+            file.write_all(&json)?;
             file.sync_data()?;
             fs::rename(&draft, &self.path)
         };

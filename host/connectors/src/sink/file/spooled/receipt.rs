@@ -103,5 +103,5 @@ fn load<T: DeserializeOwned>(target: &dyn Target, name: &str) -> Result<Option<T
 }
 
 fn save(target: &dyn Target, stem: &str, name: &str, note: &impl Serialize) -> Result<(), Failure> {
-    target.save(stem, name, &versioned::encode(note))
+    target.save(stem, name, &versioned::encode(note)?)
 }
