@@ -21,6 +21,9 @@ use crate::program::Program;
 /// flight, or connectors' positions, notes and spools.
 pub(crate) const VERSION: u64 = 1;
 
+/// A century of ten million records a second. The sum over all nodes of a job cannot overflow.
+const MAX_COUNT: u64 = 1 << 55;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
     pub(crate) version: u64,
@@ -106,6 +109,9 @@ impl Manifest {
         {
             return Err(refuse("is damaged: its parallelism is out of range".to_owned()));
         }
+        if let Some(node) = manifest.nodes.iter().find(|node| !node.has_sound_counts()) {
+            return Err(refuse(format!("is damaged: the counts of `{}` are too large", node.name)));
+        }
         Ok(manifest)
     }
 
@@ -141,6 +147,13 @@ impl StoredNode {
 
     pub(crate) fn records_in_flight(&self) -> u64 {
         self.in_flight.as_ref().map_or(0, |in_flight| in_flight.records)
+    }
+
+    fn has_sound_counts(&self) -> bool {
+        let Counts { records_in, records_out, late, errors, .. } = self.counts;
+        let read = self.splits.iter().map(|split| split.records).fold(0, u64::saturating_add);
+        let all = [records_in, records_out, late, errors, read, self.records_in_flight()];
+        all.iter().all(|&count| count < MAX_COUNT)
     }
 
     fn files(&self) -> impl Iterator<Item = &StoredFile> {

@@ -182,7 +182,8 @@ impl Mark {
         if !text.jump_to(self.offset)? {
             return Ok(Fit::Shorter);
         }
-        text.set_line(self.line);
+        // No line is shorter than a byte, whatever a damaged snapshot says.
+        text.set_line(self.line.min(self.offset + 1));
         Ok(self.compare(text.fingerprint()))
     }
 
