@@ -45,11 +45,11 @@ def _listed(server: Server, name: str) -> int:
 # The counts of handles and files swing with RocksDB's compactions.
 MEASURES = (
     Measure("Resident memory, MiB", 32, lambda server: resident_mib(server.pid)),
-    Measure("File handles", 16, lambda server: _listed(server, "fd")),
+    Measure("File handles", 8, lambda server: _listed(server, "fd")),
     Measure("Threads", 4, lambda server: _listed(server, "task")),
     Measure("Local disk, MiB", 4, lambda server: _mib(server.data, server.temporary)),
     Measure("S3, MiB", 2, lambda server: _mib(server.bucket)),
-    Measure("Files and folders in both", 150, _entries),
+    Measure("Files and folders in both", 60, _entries),
 )
 
 
