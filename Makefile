@@ -54,6 +54,10 @@ bench: examples
 	$(RUST) cargo build --locked --release --package bench-native
 	$(PYTHON) scripts/with-kafka python bench/run.py --rillgate "$(RILLGATE)" $(BENCH)
 
+soak: examples
+	PYTHONPATH=bench $(PYTHON) scripts/with-s3 scripts/with-kafka \
+		python -m soak --rillgate "$(RILLGATE)" $(SOAK)
+
 SECONDS ?= 600
 TARGETS ?= fields guest snapshot
 fuzz:
