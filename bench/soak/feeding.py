@@ -14,7 +14,7 @@ from soak.jobs import JOBS
 from soak.outlets import KafkaClient
 from soak.server import Server
 
-BATCHES_PER_SECOND = 5
+PAUSE_SECONDS = 0.2
 
 Outlet = Callable[[int, Sequence[str]], None]
 
@@ -80,8 +80,10 @@ def _outlet(
 
 
 def _feed(given: Input, outlet: Outlet, stop: threading.Event) -> int:
-    start, sent, batch = time.monotonic(), 0, given.per_second // BATCHES_PER_SECOND
-    while not stop.wait(start + sent / given.per_second - time.monotonic()):
-        outlet(sent, [json.dumps(given.record(n)) for n in range(sent, sent + batch)])
-        sent += batch
+    """Each batch has all that is due. If one input of a join fell behind, its state would grow."""
+    start, sent = time.monotonic(), 0
+    while not stop.wait(PAUSE_SECONDS):
+        due = int((time.monotonic() - start) * given.per_second)
+        outlet(sent, [json.dumps(given.record(number)) for number in range(sent, due)])
+        sent = due
     return sent
