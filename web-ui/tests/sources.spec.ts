@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { photograph, SOURCE_TOKEN, test, TOKEN } from "./server";
 
 /** It reads its first record, and the next one days later. */
-function slowJob(name: string, path?: string) {
+function slowJob(name: string, dir?: string) {
   return {
     name,
     parallelism: 1,
     restart: { delay: "50ms", max_delay: "50ms", attempts: 1 },
-    sources: { events: { type: "http", token: { env: "SOURCE_TOKEN" }, path, rate: 0.000001 } },
+    sources: { events: { type: "http", token: { env: "SOURCE_TOKEN" }, dir, rate: 0.000001 } },
     sinks: { out: { type: "discard", input: "events" } },
   };
 }

@@ -11,7 +11,7 @@ use crate::support::{Project, Server, wait_until};
 #[test]
 fn an_outage_shows_with_its_cause_and_uses_up_no_attempts() {
     let (server, job) = server();
-    let job = job.with("sources.events.path", server.path("requests"));
+    let job = job.with("sources.events.dir", server.path("requests"));
     let restart = json!({ "attempts": 1, "delay": "10ms", "max_delay": "10ms" });
     server.deploy(&job.with("restart", restart).toml());
     let client = Client::of(&server.url);

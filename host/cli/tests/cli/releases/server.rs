@@ -113,7 +113,9 @@ fn restored(release: &Release) -> Server {
 fn its_server_data_gives_the_same_answers_in_another_folder() {
     for release in Release::all() {
         let server = restored(&release);
-        let recorded = lines_of(&server.project, "answers.json")[0].parse().unwrap();
+        let mut recorded: Value = lines_of(&server.project, "answers.json")[0].parse().unwrap();
+        // It is kept in memory only.
+        recorded["/jobs/books"]["throughput"] = json!([]);
         assert_within(&recorded, &answers(&server));
         let served = metrics(&server);
         for metric in release.read("metrics.txt").lines() {
