@@ -40,7 +40,9 @@ pub(super) fn choose(
     };
     let repeated = match &snapshot {
         Some(snapshot) if is_latest(snapshot) => return Ok(start),
-        Some(_) => "what was committed after the snapshot",
+        Some(_) if abandoned.is_some() => "what was committed after the snapshot",
+        // A new location cannot tell whether the job went on from there.
+        Some(_) => "anything that was committed after the snapshot, if the job went on from it",
         None => "it",
     };
     let has_run = abandoned.is_some() || snapshot.is_some();
