@@ -3,6 +3,7 @@
 //! A key is the canonical JSON of its fields, so equal values have equal bytes. That text, its
 //! hash and the way to its key group are part of the stored format and must never change.
 
+use std::io::Write;
 use std::ops::Range;
 
 use hashbrown::HashTable;
@@ -184,8 +185,11 @@ fn write_field(field: Field, out: &mut Vec<u8>) -> Result<(), JiterError> {
 
 fn write_float(value: f64, out: &mut Vec<u8>) {
     // A whole one has all its digits, as the equal integer has. Adding 0 turns -0 to 0.
-    let text = if value.fract() == 0.0 { format!("{:.0}", value + 0.0) } else { value.to_string() };
-    out.extend_from_slice(text.as_bytes());
+    // Writing to a vector cannot fail.
+    let _ = match value.fract() == 0.0 {
+        true => write!(out, "{:.0}", value + 0.0),
+        false => write!(out, "{value}"),
+    };
 }
 
 fn write_text(text: &[u8], out: &mut Vec<u8>) {
