@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::cases;
 use super::toolchain::built;
-use crate::support::{Project, repository};
+use crate::support::{Project, comparable, repository};
 
 fn run(name: &str) {
     let folder = format!("examples/{name}");
@@ -31,17 +31,10 @@ fn run(name: &str) {
 
 /// A dead letter is compared by its record, as its place and its error hold paths.
 fn sorted<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let comparable = |line: &str| {
+    comparable(lines.map(|line| {
         let mut record: Value = line.parse().unwrap();
-        if record["error"].is_string() {
-            record = record["record"].take();
-        }
-        record.sort_all_objects();
-        record.to_string()
-    };
-    let mut records = Vec::from_iter(lines.map(comparable));
-    records.sort();
-    records
+        if record["error"].is_string() { record["record"].take() } else { record }
+    }))
 }
 
 #[test]

@@ -2,10 +2,11 @@
 
 use std::fs;
 
-use super::release::{comparable, lines_of};
+use super::release::lines_of;
 use super::{Recording, Release};
 use crate::flink::rig::{Cluster, package};
 use crate::recovery::rig::assert_same;
+use crate::support::comparable;
 
 const JOB: &str = "flink.toml";
 

@@ -5,8 +5,6 @@ use std::io::Read;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use crate::recovery::rig::{Rig, files_in};
 use crate::support::{Project, repository};
 
@@ -126,17 +124,6 @@ fn copy(from: &Path, into: &Project, to: &str) {
             copy(&from.join(&name), into, Path::new(to).join(name).to_str().unwrap());
         }
     }
-}
-
-/// Records in a form in which neither their order nor that of their members counts.
-pub(super) fn comparable(records: impl IntoIterator<Item = Value>) -> Vec<String> {
-    let text = |mut record: Value| {
-        record.sort_all_objects();
-        record.to_string()
-    };
-    let mut lines = Vec::from_iter(records.into_iter().map(text));
-    lines.sort();
-    lines
 }
 
 /// The lines of a file in `project`.

@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::release::{COMMON, comparable, lines_of};
+use super::release::{COMMON, lines_of};
 use super::{Recording, Release};
 use crate::file_sink::duckdb;
 use crate::recovery::rig::{Rig, assert_same, node, number};
 use crate::server::rig::list;
+use crate::support::comparable;
 
 const JOB: &str = "engine.toml";
 const OUTPUTS: [&str; 3] = ["lines", "table", "lake"];

@@ -44,3 +44,14 @@ impl Committed {
         }
     }
 }
+
+/// Records in a form in which neither their order nor that of their members counts.
+pub(crate) fn comparable(records: impl IntoIterator<Item = Value>) -> Vec<String> {
+    let text = |mut record: Value| {
+        record.sort_all_objects();
+        record.to_string()
+    };
+    let mut lines = Vec::from_iter(records.into_iter().map(text));
+    lines.sort();
+    lines
+}
