@@ -30,6 +30,8 @@ dist: build
 	$(RUST) packaging/dist "$(RILLGATE)" dist
 	$(RUST) packaging/try-dist dist
 
+# Many tests wait for a server or a clock, so one thread for each core would leave cores idle.
+test: export RUST_TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 test: lint
 	cd sdk/go && go test ./internal/plainjson
 	PYTHONPATH=sdk/python/src $(PYTHON) python -m unittest discover --start-directory sdk/python/tests
