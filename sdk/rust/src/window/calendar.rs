@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 pub(super) const DAY: i64 = 86_400_000;
 
-/// When the days of some place begin. It displays as a name, which stored state must match.
+/// When the days of some place begin. It displays as a name, which stored state must match. Its
+/// rules may change under open windows, by less than a day.
 pub trait Calendar: Debug + Display + 'static {
     /// The first millisecond of a day, where day 0 is 1970-01-01. It lies less than two days from
     /// midnight in UTC. A day that the place skipped begins together with the next.

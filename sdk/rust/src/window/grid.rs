@@ -6,6 +6,7 @@
 //! timer is ever set for a time that has been dealt with.
 
 use super::calendar::Scale;
+use super::deadlines::Deadlines;
 use super::node::{NodeId, Pane};
 use super::sliding::Sliding;
 use super::store::Store;
@@ -26,6 +27,7 @@ impl Grid {
     pub(super) fn add<A: Aggregate>(
         &self,
         store: &mut Store<A>,
+        deadlines: &Deadlines,
         cx: &Context,
         time: i64,
         input: A::Input,
@@ -56,7 +58,7 @@ impl Grid {
             cx.set_timer(Clock::Event, newest_due + self.lateness)?;
         } else if place.is_none() || time <= watermark {
             let first_open = self.first_due_from(time.max(watermark + 1));
-            cx.set_timer(Clock::Event, self.due(first_open))?;
+            deadlines.set(cx, first_open, self.due(first_open))?;
         }
 
         if time <= watermark {
@@ -72,6 +74,7 @@ impl Grid {
     pub(super) fn fire<A: Aggregate>(
         &self,
         store: &mut Store<A>,
+        deadlines: &Deadlines,
         cx: &Context,
         time: i64,
         report: Report<A>,
@@ -79,15 +82,20 @@ impl Grid {
         let Sliding { size, slide, .. } = self.sliding;
         let root = store.root(cx)?;
         let mut end = self.first_due_from(time);
+        // New rules of the calendar may have moved the window's end to before its timer.
+        if deadlines.noted(cx, end - slide)? == Some(time) {
+            end -= slide;
+        }
         // Two windows end together where the calendar skips a day.
-        while self.due(end) == time {
+        while self.due(end) <= time {
+            deadlines.forget(cx, end)?;
             if self.report(store, cx, root, end, report)? && self.lateness > 0 {
                 cx.set_timer(Clock::Event, time + self.lateness)?;
             }
             end += slide;
         }
         if store.floor(cx, root, end - 1)?.is_some_and(|pane| pane.start >= end - size) {
-            cx.set_timer(Clock::Event, self.due(end))?;
+            deadlines.set(cx, end, self.due(end))?;
         }
         let first_kept = self.first_due_from(time - self.lateness + 1);
         store.remove_before(cx, root, first_kept - size).map(drop)

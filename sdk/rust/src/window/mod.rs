@@ -66,6 +66,7 @@
 //! ```
 
 mod calendar;
+mod deadlines;
 mod fold;
 mod fragments;
 mod grid;
@@ -83,6 +84,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::calendar::Calendar;
+use self::deadlines::Deadlines;
 use self::shape::Kind;
 pub use self::shape::Shape;
 use self::store::Store;
@@ -142,12 +144,13 @@ type Report<'a, A> = &'a mut dyn FnMut(Window, <A as Aggregate>::Output) -> Resu
 pub struct Windows<A: Aggregate> {
     shape: Shape,
     store: Rc<RefCell<Store<A>>>,
+    deadlines: Deadlines,
     late: Output,
 }
 
 impl<A: Aggregate> Windows<A> {
-    /// Declares the states `NAME` and `NAME-pages`, and the side output `late`. Accumulators are
-    /// stored as JSON.
+    /// Declares the states `NAME`, `NAME-pages` and, with a calendar, `NAME-deadlines`, and the side
+    /// output `late`. Accumulators are stored as JSON.
     pub fn new<O: Operator>(
         setup: &mut Setup<O>,
         name: &str,
@@ -198,7 +201,8 @@ impl<A: Aggregate> Windows<A> {
         let roots = declare(name.to_owned(), StateKind::Value);
         setup.states.push(DeclaredState { buffer: Some(store.clone()), ..roots });
         setup.states.push(declare(format!("{name}-pages"), StateKind::Map));
-        Ok(Self { shape, store, late: setup.output("late") })
+        let noted = shape.has_calendar().then(|| setup.state(&format!("{name}-deadlines")).map());
+        Ok(Self { shape, store, deadlines: Deadlines(noted), late: setup.output("late") })
     }
 
     /// Adds the record at hand to those of its windows that are still open.
@@ -223,7 +227,7 @@ impl<A: Aggregate> Windows<A> {
         let store = &mut *lend(&self.store)?;
         let placement = match &self.shape.0 {
             Kind::Sliding(sliding) => sliding.add(store, cx, time, input)?,
-            Kind::Grid(grid) => grid.add(store, cx, time, input, &mut update)?,
+            Kind::Grid(grid) => grid.add(store, &self.deadlines, cx, time, input, &mut update)?,
             Kind::Sessions(sessions) => sessions.add(store, cx, time, input, &mut update)?,
         };
         match placement {
@@ -264,7 +268,9 @@ impl<A: Aggregate> Windows<A> {
         let store = &mut *lend(&self.store)?;
         let closed = match &self.shape.0 {
             Kind::Sliding(sliding) => sliding.fire(store, cx, timer.time)?,
-            Kind::Grid(grid) => return grid.fire(store, cx, timer.time, &mut emit),
+            Kind::Grid(grid) => {
+                return grid.fire(store, &self.deadlines, cx, timer.time, &mut emit);
+            }
             Kind::Sessions(sessions) => sessions.fire(store, cx, timer.time)?,
         };
         closed.map_or(Ok(()), |(window, merged)| emit(window, store.aggregate.result(merged)))

@@ -114,6 +114,10 @@ impl Shape {
         }
     }
 
+    pub(super) fn has_calendar(&self) -> bool {
+        matches!(self.0, Kind::Grid(Grid { scale: Scale::Days(_), .. }))
+    }
+
     /// Refuses a time whose windows might not fit in an `i64`. Past this, adding cannot overflow.
     pub(super) fn check_time(&self, time: i64) -> Result<()> {
         let fits = match self.0 {

@@ -2,12 +2,14 @@
 //! a model.
 
 use std::cell::Cell;
+use std::fmt;
 use std::time::Duration;
 
 use rillgate_sdk::testing::Record;
-use rillgate_sdk::window::{Aggregate, Shape, Windows};
+use rillgate_sdk::window::{Aggregate, Calendar, Shape, Windows};
 use rillgate_sdk::{Context, Error, Operator, Result, Setup, Timer, Unread};
 use serde::Deserialize;
+use serde_json::json;
 
 use crate::{keyed, texts};
 
@@ -46,7 +48,29 @@ struct Config {
     size: u64,
     /// Sessions, with `size` for their gap, if there is none.
     slide: Option<u64>,
+    #[serde(default)]
+    lateness: u64,
+    calendar: Option<Shifted>,
     fail_at: Option<i64>,
+}
+
+const HOUR: i64 = 3_600_000;
+const DAY: i64 = 24 * HOUR;
+
+/// From day 2 on, its days begin this many milliseconds after midnight.
+#[derive(Clone, Copy, Debug, Deserialize)]
+struct Shifted(i64);
+
+impl Calendar for Shifted {
+    fn start_of(&self, day: i64) -> i64 {
+        day * DAY + if day >= 2 { self.0 } else { 0 }
+    }
+}
+
+impl fmt::Display for Shifted {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("shifted")
+    }
 }
 
 struct Counts(Windows<Count>, Config);
@@ -57,10 +81,14 @@ impl Operator for Counts {
     fn open(setup: &mut Setup<Self>) -> Result<Self> {
         let config: Config = setup.config()?;
         let size = Duration::from_millis(config.size);
-        let shape = match config.slide {
+        let mut shape = match config.slide {
             Some(slide) => Shape::sliding(size, Duration::from_millis(slide))?,
             None => Shape::sessions(size)?,
         };
+        shape = shape.allow_lateness(Duration::from_millis(config.lateness))?;
+        if let Some(calendar) = config.calendar {
+            shape = shape.in_days_of(calendar)?;
+        }
         Ok(Self(Windows::new(setup, "counts", shape, Count)?, config))
     }
 
@@ -120,4 +148,41 @@ fn a_record_that_follows_a_skipped_timer_reaches_its_open_windows() {
     counts.finish().unwrap();
     assert_eq!(texts(counts.take("main")), ["[-10,20,2]", "[0,30,2]"]);
     assert_eq!(counts.usage().entries, 0);
+}
+
+#[test]
+fn each_open_window_fires_once_when_the_rules_of_its_calendar_change() {
+    let (before, after) = ([0, 1, 1, 5], [1, 2, 3, 8]);
+    let noon = |day: i64| day * DAY + 12 * HOUR;
+    for (size, slide) in [(1, 1), (2, 2), (3, 1), (3, 2)] {
+        for (shift, lateness) in [-HOUR, -HOUR / 2, HOUR]
+            .into_iter()
+            .flat_map(|shift| [0, HOUR, 23 * HOUR, DAY].map(|lateness| (shift, lateness)))
+        {
+            let config = |shift: i64| {
+                let (size, slide) = (size * DAY, slide * DAY);
+                json!({ "size": size, "slide": slide, "lateness": lateness, "calendar": shift })
+                    .to_string()
+            };
+            let mut old = keyed::<Counts>(&config(0));
+            old.send(&at(before.map(noon))).unwrap();
+            old.advance_watermark(noon(1) - 1).unwrap();
+            let mut results = old.take("main");
+            let mut new = old.upgrade::<Counts>(&config(shift)).unwrap();
+            new.send(&at(after.map(noon))).unwrap();
+            new.finish().unwrap();
+            results.extend(new.take("main"));
+
+            let start_of = |day| Shifted(shift).start_of(day);
+            let window = |first: i64| {
+                let days = before.iter().chain(&after);
+                let count = days.filter(|day| (first..first + size).contains(day)).count();
+                (count > 0).then(|| (start_of(first), start_of(first + size), count))
+            };
+            let expected = (-4..9).filter(|first| first % slide == 0).filter_map(window);
+            let found = results.iter().map(|result| result.parse::<(i64, i64, usize)>().unwrap());
+            assert_eq!(Vec::from_iter(found), Vec::from_iter(expected), "{}", config(shift));
+            assert_eq!(new.usage().entries, 0, "{}", config(shift));
+        }
+    }
 }
