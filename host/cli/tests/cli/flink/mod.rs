@@ -9,4 +9,5 @@ mod kafka;
 mod packaging;
 mod recovery;
 pub(crate) mod rig;
+mod s3;
 mod workloads;

@@ -9,6 +9,7 @@ use std::sync::{LazyLock, Mutex};
 use reqwest::Method;
 use reqwest::blocking::RequestBuilder;
 use rillgate_test_kafka::free_port;
+use rillgate_test_s3::{ACCESS_KEY, S3Server, SECRET_KEY};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -35,6 +36,13 @@ web.refresh-interval: 50 ms
 web.checkpoints.history: 1000
 ";
 
+const S3_SETTINGS: &str = "
+s3.path.style.access: true
+s3.endpoint.region: us-east-1
+s3.aws.credentials.provider: org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider
+security.delegation.tokens.enabled: false
+";
+
 /// For a quick start rather than for speed.
 const JVM_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData";
 
@@ -46,6 +54,7 @@ pub(crate) struct Cluster {
     /// The JobManager is first.
     processes: Mutex<Vec<Daemon>>,
     folder: TempDir,
+    environment: Vec<(&'static str, String)>,
 }
 
 impl Cluster {
@@ -57,13 +66,30 @@ impl Cluster {
 
     /// Starts one with more `settings` and more jars, and waits until its TaskManagers have joined.
     pub(crate) fn start(settings: &str, jars: &[&Path]) -> Self {
+        Self::start_in(Vec::new(), settings, jars)
+    }
+
+    /// Starts one that has the plug-in for S3, and asks no other server than this for anything.
+    pub(crate) fn with_s3(server: &S3Server) -> Self {
+        let settings = format!(
+            "s3.endpoint: {}\ns3.access-key: {ACCESS_KEY}\ns3.secret-key: {SECRET_KEY}\n{S3_SETTINGS}",
+            server.endpoint()
+        );
+        let mut environment = server.env();
+        let plugins = provided("RILLGATE_FLINK_PLUGINS").display().to_string();
+        environment.push(("FLINK_PLUGINS_DIR", plugins));
+        environment.push(("AWS_EC2_METADATA_DISABLED", "true".into()));
+        Self::start_in(environment, &settings, &[])
+    }
+
+    fn start_in(environment: Vec<(&'static str, String)>, settings: &str, jars: &[&Path]) -> Self {
         let folder = TempDir::new().expect("a temporary folder");
         let [rpc, rest] = [(); 2].map(|()| free_port()).map(|port| port.local_addr().unwrap());
         let ports = format!("jobmanager.rpc.port: {}\nrest.port: {}\n", rpc.port(), rest.port());
         install(&folder.path().join(INSTALLED), &format!("{SETTINGS}{ports}{settings}"), jars);
 
         let api = Api::new(&format!("http://{rest}"), "", Vec::new());
-        let cluster = Self { api, processes: Mutex::default(), folder };
+        let cluster = Self { api, processes: Mutex::default(), folder, environment };
         for (number, role) in ["jobmanager", "taskmanager", "taskmanager"].iter().enumerate() {
             let mut command = cluster.command(&format!("{role}.sh"));
             let folder = cluster.folder.path().join(format!("{role}-{number}"));
@@ -80,7 +106,7 @@ impl Cluster {
         let (folder, installed) = (self.folder.path(), self.folder.path().join(INSTALLED));
         command.env("FLINK_CONF_DIR", &installed).env("FLINK_LIB_DIR", &installed);
         command.env("FLINK_LOG_DIR", folder).env("FLINK_PID_DIR", folder);
-        command.env("XDG_CACHE_HOME", cache_folder());
+        command.env("XDG_CACHE_HOME", cache_folder()).envs(self.environment.clone());
         command
     }
 

@@ -2,9 +2,9 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rillgate_model::Failure;
 use rillgate_model::settings::{JobError, Setting};
 use rillgate_storage::{Address, Bucket, Object, S3Settings};
@@ -23,8 +23,8 @@ pub(crate) struct Prefix {
     /// What precedes the first step with a wildcard.
     prefix: String,
     steps: Vec<String>,
-    /// Whether the last listing found that `prefix` is the key of one object.
-    is_object: AtomicBool,
+    /// Whether `prefix` was the key of one object when that was last looked into.
+    is_object: Mutex<Option<bool>>,
     /// Made at first use, as that takes a while.
     bucket: OnceLock<io::Result<Arc<Bucket>>>,
 }
@@ -46,7 +46,7 @@ impl Prefix {
             bucket_name: bucket.clone(),
             prefix: prefix.clone(),
             steps,
-            is_object: AtomicBool::new(false),
+            is_object: Mutex::default(),
             bucket: OnceLock::new(),
         })
     }
@@ -61,20 +61,15 @@ impl Prefix {
 
     pub(super) fn list(&self) -> Result<Vec<Listed>, Failure> {
         let base = self.address(&self.prefix);
-        let objects = self.bucket()?.list(&self.prefix, MAX_SEARCHED + 1);
-        let objects = objects.map_err(|error| s3_failure(&base, &error))?;
+        let objects = self.below(MAX_SEARCHED + 1)?;
         if objects.len() > MAX_SEARCHED {
             let base = base.display();
             let limit = format!("{base} has over {MAX_SEARCHED} objects, the limit for a search");
             return Err(Failure::permanent(limit));
         }
-        if objects.is_empty() && self.steps.is_empty() && !self.prefix.is_empty() {
-            let object = self.describe(&self.prefix)?;
-            self.is_object.store(object.is_some(), Ordering::Relaxed);
-            let name = self.prefix.rsplit('/').next().unwrap_or_default();
-            return Ok(Vec::from_iter(object.map(|object| listed(name, &object))));
+        if let Some(object) = self.find_lone_object(&objects)? {
+            return Ok(vec![listed(self.prefix.rsplit('/').next().unwrap_or_default(), &object)]);
         }
-        self.is_object.store(false, Ordering::Relaxed);
         let chosen = |object: &Object| {
             let name = Path::new(&object.key).strip_prefix(&self.prefix).ok()?;
             // Consoles and Hadoop mark a folder with an empty object.
@@ -88,12 +83,29 @@ impl Prefix {
     }
 
     pub(super) fn open(&self, name: &str) -> Result<Option<Input>, Failure> {
+        // On Flink, the listing was another process's.
+        if self.is_object.lock().is_none() {
+            self.find_lone_object(&self.below(1)?)?;
+        }
         let open = |object| Input::object(self.path_of(name), self.bucket()?.clone(), object);
         self.describe(&self.key(name))?.map(open).transpose()
     }
 
     pub(super) fn would_list(&self, file: &Path) -> bool {
         file.strip_prefix(self.address(&self.prefix)).is_ok_and(|name| leads_to(&self.steps, name))
+    }
+
+    fn below(&self, most: usize) -> Result<Vec<Object>, Failure> {
+        let objects = self.bucket()?.list(&self.prefix, most);
+        objects.map_err(|error| s3_failure(&self.address(&self.prefix), &error))
+    }
+
+    /// The object whose key is `prefix`, which counts only if there are none `below` that.
+    fn find_lone_object(&self, below: &[Object]) -> Result<Option<Object>, Failure> {
+        let may_be_key = below.is_empty() && self.steps.is_empty() && !self.prefix.is_empty();
+        let object = if may_be_key { self.describe(&self.prefix)? } else { None };
+        *self.is_object.lock() = Some(object.is_some());
+        Ok(object)
     }
 
     fn describe(&self, key: &str) -> Result<Option<Object>, Failure> {
@@ -104,9 +116,9 @@ impl Prefix {
     }
 
     fn key(&self, name: &str) -> String {
-        match self.is_object.load(Ordering::Relaxed) {
-            true => self.prefix.clone(),
-            false => format!("{}/{name}", self.prefix).trim_start_matches('/').to_owned(),
+        match *self.is_object.lock() {
+            Some(true) => self.prefix.clone(),
+            _ => format!("{}/{name}", self.prefix).trim_start_matches('/').to_owned(),
         }
     }
 
