@@ -218,6 +218,16 @@ impl Job {
         Ok(())
     }
 
+    /// Stores the figures, for a job that cannot run again after a crash.
+    pub(super) fn save_figures(&self) -> Result<()> {
+        let _writing = self.writing.lock();
+        let mut state = self.state.lock();
+        state.record.figures = state.figures();
+        let record = state.record.clone();
+        drop(state);
+        self.host.store.update_figures(self.id, &record)
+    }
+
     pub(super) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let result = change(&mut self.state.lock());
         self.changed.notify_all();

@@ -75,7 +75,7 @@ impl Observer for Recorder {
         let Some(job) = self.0.upgrade() else { return };
         job.note_error(job.host.store.put_checkpoint(job.id, checkpoint));
         let CheckpointEntry { id, status, .. } = checkpoint.entry;
-        let ends_launch = job.update(|state| {
+        let completed = job.update(|state| {
             if status == CheckpointStatus::InProgress {
                 state.pending_checkpoint = Some(id);
                 return None;
@@ -86,11 +86,13 @@ impl Observer for Recorder {
                 return None;
             }
             state.last_checkpoint = Some((id, now()));
-            state.record.launch.as_ref().map(|_| state.figures())
+            Some(state.record.launch.is_some())
         });
-        if let Some(figures) = ends_launch {
-            job.note_error(job.save(|record| (record.launch, record.figures) = (None, figures)));
+        let Some(ends_launch) = completed else { return };
+        if ends_launch {
+            job.note_error(job.save(|record| record.launch = None));
         }
+        job.note_error(job.save_figures());
     }
 }
 

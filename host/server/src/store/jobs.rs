@@ -143,9 +143,14 @@ impl Store {
         revision: Option<&Revision>,
     ) -> Result<()> {
         self.write(Outlasts::PowerCut, |db| {
-            execute(db, "UPDATE jobs SET record = ? WHERE id = ?", (Json(job), id))?;
+            put_job(db, id, job)?;
             revision.map_or(Ok(()), |revision| put_revision(db, id, revision))
         })
+    }
+
+    /// Stores a record in which only the figures are new.
+    pub(crate) fn update_figures(&self, id: JobId, job: &JobRecord) -> Result<()> {
+        self.write(Outlasts::Crash, |db| put_job(db, id, job))
     }
 
     pub(crate) fn delete_job(&self, id: JobId) -> Result<()> {
@@ -163,6 +168,10 @@ impl Store {
         let sql = "SELECT record FROM revisions WHERE job = ? AND number = ?";
         Ok(self.read(|db| records(db, sql, (job, number)))?.pop())
     }
+}
+
+fn put_job(db: &Connection, id: JobId, job: &JobRecord) -> rusqlite::Result<()> {
+    execute(db, "UPDATE jobs SET record = ? WHERE id = ?", (Json(job), id)).map(drop)
 }
 
 /// Old revisions go, but never this one, nor the two that a rollback leads back to.

@@ -4,10 +4,10 @@ use std::time::Duration;
 use std::{env, thread};
 
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::rig::{Books, Definition, each, list, number, was_killed, whole_log, with_ledger};
-use crate::support::{Api, Committed};
+use crate::support::{Api, Committed, Server};
 
 /// What a job had shown of its past, all of which must outlast a kill.
 struct Past {
@@ -155,4 +155,25 @@ fn jobs_at_rest_and_deleted_ones_stay_so_after_a_kill() {
     assert_eq!(jobs[1]["last_failure"], failure);
     assert_eq!(jobs[2]["records_out"], 3);
     assert_eq!(server.read("/operators"), operators);
+}
+
+#[test]
+fn a_job_that_cannot_resume_shows_the_counts_of_its_last_checkpoint() {
+    let mut server = Server::unstarted();
+    server.flags.push("--allow-env=INTERVAL".into());
+    server.environment.push(("INTERVAL", "1h".into()));
+    server.restart();
+    let interval = json!({ "env": "INTERVAL" });
+    server.deploy(&Definition::trickle("job").with("checkpoints.interval", interval).toml());
+    let checkpoint = || _ = server.post("/jobs/job/checkpoints").is(201);
+    checkpoint();
+    let read = |job: &Value| number(&job["records_in"]);
+    let enough = read(&server.job("job")) + 20;
+    server.poll("it reads on", "/jobs/job", |job| read(job) >= enough);
+    checkpoint();
+
+    server.kill();
+    server.flags.clear();
+    server.restart();
+    assert!(read(&server.wait_for_status("job", "failed")) >= enough);
 }
