@@ -47,6 +47,7 @@ spec:
             - --listen=0.0.0.0:7420
             - --data=/var/lib/rillgate/server
             - --allow-path=$(S3_PREFIX)
+            - --checkpoints-dir=$(S3_PREFIX)/checkpoints
             - --log-format=json
           envFrom:
             # S3_PREFIX, AWS_REGION and, for a server other than Amazon's, AWS_ENDPOINT_URL.

@@ -8,15 +8,18 @@ use rillgate_model::job::Job;
 use rillgate_model::settings::{JobError, Setting};
 use rillgate_storage::Address;
 
+use crate::Settings;
+
 pub(crate) struct Policy {
     pub(crate) confinement: Confinement,
     pub(crate) allowed_paths: Vec<Address>,
+    pub(crate) checkpoints_dir: Option<Address>,
     pub(crate) allowed_env: Vec<String>,
 }
 
 impl Policy {
-    pub(crate) fn new(paths: &[Address], env: &[String], data: &Path) -> Result<Self, JobError> {
-        let allowed_paths: Vec<Address> = paths.iter().map(Address::canonical).collect();
+    pub(crate) fn new(settings: &Settings, data: &Path) -> Result<Self, JobError> {
+        let allowed_paths = Vec::from_iter(settings.allowed_paths.iter().map(Address::canonical));
         for address in &allowed_paths {
             match address {
                 Address::Folder(folder) if folder.is_dir() => {}
@@ -26,7 +29,12 @@ impl Policy {
         }
         let confinement = Confinement::new(&allowed_paths, data)
             .map_err(|error| JobError::new(format!("--allow-path: {error}")))?;
-        Ok(Self { confinement, allowed_paths, allowed_env: env.to_vec() })
+        let checkpoints_dir = settings.checkpoints_dir.as_ref().map(Address::canonical);
+        if let Some(Err(why)) = checkpoints_dir.as_ref().map(|dir| confinement.check_place(dir)) {
+            return Err(JobError::new(format!("--checkpoints-dir: {why}")));
+        }
+        let allowed_env = settings.allowed_env.clone();
+        Ok(Self { confinement, allowed_paths, checkpoints_dir, allowed_env })
     }
 
     /// Reads a job with the secrets that it may have.

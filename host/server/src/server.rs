@@ -32,6 +32,8 @@ pub struct Settings {
     pub data: PathBuf,
     /// The folders and S3 prefixes that jobs may reach.
     pub allowed_paths: Vec<Address>,
+    /// Where jobs that name no place keep their checkpoints, if not in the server's own folder.
+    pub checkpoints_dir: Option<Address>,
     /// The environment variables that jobs may read.
     pub allowed_env: Vec<String>,
     /// The token, if not the one that the server keeps in its folder.
@@ -75,7 +77,7 @@ impl Server {
         prepare: impl FnOnce(&Jobs) -> Result<T, Failure>,
     ) -> Result<(Self, T), RunError> {
         let folder = DataFolder::open(&settings.data)?;
-        let policy = Policy::new(&settings.allowed_paths, &settings.allowed_env, folder.root())?;
+        let policy = Policy::new(settings, folder.root())?;
         let token = settings.token.clone().map_or_else(|| folder.token(), Ok)?;
         if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
             let error = JobError::new("a token has one or more ASCII letters, digits or signs");

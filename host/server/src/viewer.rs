@@ -33,9 +33,16 @@ impl Viewer {
     ) -> Result<Self, RunError> {
         let data = TempDir::with_prefix("rillgate-ui-")
             .map_err(|error| Failure::io("cannot make a temporary folder", &error))?;
-        let (allowed_paths, allowed_env) = Default::default();
-        let settings =
-            Settings { listen, data: data.path().into(), allowed_paths, allowed_env, token, tls };
+        let (allowed_paths, checkpoints_dir, allowed_env) = Default::default();
+        let settings = Settings {
+            listen,
+            data: data.path().into(),
+            allowed_paths,
+            checkpoints_dir,
+            allowed_env,
+            token,
+            tls,
+        };
         let (server, job) = Server::open(&settings, true, |jobs| Ok(jobs.adopt(program)?))?;
         Ok(Self { recorder: Recorder::of(&job), server, job, terminal, _data: data })
     }

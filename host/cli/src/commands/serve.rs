@@ -35,6 +35,11 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "DIR", value_parser = super::address)]
     allow_path: Vec<Address>,
 
+    /// Keeps the checkpoints of a job that names no place for them in DIR/NAME, which must be
+    /// within an --allow-path [default: in the server's own folder]
+    #[arg(long, value_name = "DIR", value_parser = super::address)]
+    checkpoints_dir: Option<Address>,
+
     /// Lets jobs read this environment variable as { env = "NAME" }; may be repeated
     #[arg(long, value_name = "NAME")]
     allow_env: Vec<String>,
@@ -83,6 +88,7 @@ pub(crate) fn execute(arguments: Arguments) -> Result<ExitCode, RunError> {
         data: data
             .ok_or_else(|| JobError::new("this user has no home folder").help("give --data"))?,
         allowed_paths: arguments.allow_path,
+        checkpoints_dir: arguments.checkpoints_dir,
         allowed_env: arguments.allow_env,
         token: given_token(),
         tls: arguments.tls.tls(),

@@ -10,7 +10,7 @@ use rillgate_model::settings::JobError;
 use rillgate_runtime::{Program, Surroundings};
 use rillgate_storage::Address;
 
-use super::Definition;
+use super::{Definition, stored_address};
 use crate::data_folder::DataFolder;
 use crate::now;
 use crate::operators::Operators;
@@ -36,15 +36,44 @@ impl Host {
         home: &str,
         pins: Option<&BTreeMap<String, Pin>>,
     ) -> Result<(Program, Revision)> {
-        let mut job = self.policy.read_job(definition.parse()?)?;
-        refuse_shown_secrets(&job)?;
-        let checkpoints = self.place(&mut job, home).map_err(|error| job.redact_error(error))?;
+        let mut job = self.read(definition)?;
+        let unnamed = match &self.policy.checkpoints_dir {
+            Some(dir) => dir.join(&job.name),
+            None => self.home_location(home),
+        };
+        let checkpoints = self.place(&mut job, home, unnamed).map_err(|e| job.redact_error(e))?;
         let pins = match pins {
             Some(pins) => pins.clone(),
             None => self.operators.pin(&job, &self.policy.confinement)?,
         };
-        let files = pins.iter().map(|(node, pin)| (node.clone(), self.operators.file(&pin.sha256)));
         let location = checkpoints.to_string();
+        let program = self.program(&job, home, &pins, checkpoints)?;
+        Ok((program, first_revision(definition.text.clone(), pins, location)))
+    }
+
+    /// The program of a stored revision. The policy may have changed since, and applies as it is,
+    /// but the checkpoints stay where they are.
+    pub(super) fn load(&self, revision: &Revision, home: &str) -> Result<Program> {
+        let mut job = self.read(&Definition::stored(&revision.definition))?;
+        let unnamed = stored_address(&revision.location)?;
+        let checkpoints = self.place(&mut job, home, unnamed).map_err(|e| job.redact_error(e))?;
+        self.program(&job, home, &revision.components, checkpoints)
+    }
+
+    fn read(&self, definition: &Definition) -> Result<Job> {
+        let job = self.policy.read_job(definition.parse()?)?;
+        refuse_shown_secrets(&job)?;
+        Ok(job)
+    }
+
+    fn program(
+        &self,
+        job: &Job,
+        home: &str,
+        pins: &BTreeMap<String, Pin>,
+        checkpoints: Address,
+    ) -> Result<Program> {
+        let files = pins.iter().map(|(node, pin)| (node.clone(), self.operators.file(&pin.sha256)));
         let surroundings = Surroundings {
             compiler: &self.operators.compiler,
             confinement: self.policy.confinement.clone(),
@@ -52,17 +81,10 @@ impl Host {
             checkpoints: Some(checkpoints),
             requests: Some(self.home_requests(home)),
         };
-        let program = Program::load(job.clone(), &surroundings).map_err(|e| job.redact_error(e))?;
-        Ok((program, first_revision(definition.text.clone(), pins, location)))
+        Ok(Program::load(job.clone(), &surroundings).map_err(|error| job.redact_error(error))?)
     }
 
-    /// The program of a stored revision. The policy may have changed since, and applies as it is.
-    pub(super) fn load(&self, revision: &Revision, home: &str) -> Result<Program> {
-        let definition = Definition::stored(&revision.definition);
-        Ok(self.revise(&definition, home, Some(&revision.components))?.0)
-    }
-
-    /// The checkpoint location of a job that names none.
+    /// A job's checkpoint location within the server's own folder.
     pub(super) fn home_location(&self, home: &str) -> Address {
         Address::Folder(self.folder.homes().join(home).join("checkpoints"))
     }
@@ -72,16 +94,25 @@ impl Host {
         self.folder.homes().join(home).join("requests")
     }
 
-    /// Decides where a job's working state goes, and returns where its checkpoints go.
-    fn place(&self, job: &mut Job, home: &str) -> Result<Address, JobError> {
+    /// Decides where a job's working state goes, and returns where its checkpoints go: to
+    /// `unnamed`, unless it names a place.
+    fn place(&self, job: &mut Job, home: &str, unnamed: Address) -> Result<Address, JobError> {
         let named = job.definition.member("state").and_then(|state| state.member("dir"));
         if let (Some(setting), Some(dir)) = (named, &job.state.dir) {
             let allowed = self.policy.confinement.check_tree(dir);
             allowed.map_err(|failure| setting.error(failure.to_string()))?;
         }
-        let Some(setting) = &job.checkpoints.dir else { return Ok(self.home_location(home)) };
-        let address = Address::parse(setting.text()?, "".as_ref());
-        let address = address.map_err(|error| setting.error(error.to_string()))?;
+        let setting = job.checkpoints.dir.as_ref();
+        let refuse = |why: String| match setting {
+            Some(setting) => setting.error(why),
+            None => JobError::new(format!("the place of the job's checkpoints: {why}")),
+        };
+        let address = match setting {
+            Some(setting) => Address::parse(setting.text()?, "".as_ref())
+                .map_err(|error| refuse(error.to_string()))?,
+            None if unnamed == self.home_location(home) => return Ok(unnamed),
+            None => unnamed,
+        };
         match address {
             // A job on a server must outlast the process.
             Address::Memory { .. } => return Ok(self.home_location(home)),
@@ -90,10 +121,7 @@ impl Host {
             }
             Address::Folder(_) => {}
         }
-        self.policy
-            .confinement
-            .check_place(&address)
-            .map_err(|failure| setting.error(failure.to_string()))?;
+        self.policy.confinement.check_place(&address).map_err(|why| refuse(why.to_string()))?;
         Ok(address.canonical())
     }
 }

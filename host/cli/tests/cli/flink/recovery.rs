@@ -2,12 +2,10 @@
 
 use std::fs;
 
-use serde_json::Value;
-
 use super::rig::{Cluster, FlinkJob, package};
 use crate::engine::fixtures::{lines, pairs};
 use crate::engine::numbering;
-use crate::recovery::rig::{Oracle, Rig, UNALIGNED, number};
+use crate::recovery::rig::{Oracle, Rig, UNALIGNED};
 
 const PACE: [&str; 2] = ["sources.numbers.rate=1000", "checkpoints.interval=300ms"];
 
@@ -29,11 +27,8 @@ fn let_work(job: &FlinkJob, rig: &Rig) {
 #[track_caller]
 fn drain_and_check(job: &FlinkJob, rig: &Rig) {
     job.stop(&rig.path("savepoints"), true);
-    // The names of Flink's files tell no order, but each entry counts those before it.
-    let by_time = |record: &Value| number(record.get("id").unwrap_or(&record["window_start"]));
-    let mut outputs = rig.outputs().map(|output| output.records());
-    outputs.iter_mut().for_each(|records| records.sort_by_key(by_time));
-    Oracle::new(0..outputs[0].len() as u64).assert_written(outputs);
+    let outputs = rig.outputs().map(|output| output.records());
+    Oracle::new(0..outputs[0].len() as u64).assert_written_in_any_order(outputs);
 }
 
 #[test]

@@ -40,9 +40,10 @@ fn a_newer_or_damaged_database_is_refused_and_left_alone() {
 fn a_taken_port_or_a_missing_folder_is_named() {
     let server = Server::start();
     let address = server.url.strip_prefix("http://").unwrap();
-    let cases: [(&[&str], &str); 2] = [
+    let cases: [(&[&str], &str); 3] = [
         (&["--listen", address], address),
         (&["--listen", "127.0.0.1:0", "--allow-path", "nowhere"], "nowhere"),
+        (&["--listen", "127.0.0.1:0", "--checkpoints-dir", "files"], "--allow-path"),
     ];
     for (flags, why) in cases {
         let refused = server.project.rillgate(&[&["serve", "--data", "other"], flags].concat());

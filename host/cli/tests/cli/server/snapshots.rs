@@ -158,3 +158,38 @@ fn a_job_on_s3_outlasts_an_upgrade_a_rollback_and_a_kill() {
     assert!(text(&state["snapshot"]).starts_with(&allowed));
     assert!(number(&state["states"]["account"]["count"]) > 0);
 }
+
+#[test]
+fn the_servers_place_for_checkpoints_takes_a_job_at_its_upgrade_and_outlasts_the_data_folder() {
+    let (s3, mut server) = (S3Server::start(), with_ledger());
+    let books = Books::new(&server, "books").deploy(&server);
+    let place = |server: &Server| server.job("books")["checkpoints_dir"].take();
+    let (at_home, on_s3) = (place(&server), format!("s3://{BUCKET}/all/books"));
+    let start_with = |server: &mut Server, flag: Option<&str>| {
+        server.flags = vec![format!("--allow-path=s3://{BUCKET}")];
+        server.flags.extend(flag.map(|dir| format!("--checkpoints-dir=s3://{BUCKET}/{dir}")));
+        server.restart();
+    };
+    server.environment.extend(s3.env());
+
+    server.kill();
+    start_with(&mut server, Some("all"));
+    books.advance(&server);
+    assert_eq!(place(&server), at_home);
+    server.put(&books.route("?parallelism=3")).is(200);
+    assert_eq!(place(&server), on_s3);
+
+    server.kill();
+    start_with(&mut server, None);
+    books.advance(&server);
+    let latest = server.post(&books.route("/checkpoints")).is(201).json();
+    assert!(text(&latest["path"]).starts_with(&on_s3), "{latest}");
+
+    server.kill();
+    fs::remove_dir_all(server.project.path("data")).unwrap();
+    start_with(&mut server, Some("all"));
+    server.upload("ledger", &ledger());
+    let books = books.deploy(&server);
+    // The move gave the files another owner's name.
+    books.finish(&server).assert_written_in_any_order(books.outputs().map(|it| it.records()));
+}

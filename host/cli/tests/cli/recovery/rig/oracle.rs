@@ -67,6 +67,14 @@ impl Oracle {
         assert_same("timers", by_key(timers), by_key(self.timers()));
         assert_same("windows", by_key(windows), by_key(self.windows()));
     }
+
+    /// For files whose names tell no order. Each entry still counts those before it.
+    #[track_caller]
+    pub(crate) fn assert_written_in_any_order(&self, mut outputs: [Vec<Value>; 3]) {
+        let by_time = |record: &Value| number(record.get("id").unwrap_or(&record["window_start"]));
+        outputs.iter_mut().for_each(|records| records.sort_by_key(by_time));
+        self.assert_written(outputs);
+    }
 }
 
 /// Groups records by key, and keeps the order within each.
