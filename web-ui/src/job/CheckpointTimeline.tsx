@@ -1,15 +1,13 @@
-import { useQuery } from "@tanstack/react-query";
 import type { JSX } from "react";
 import { useParams } from "react-router";
 
-import { accepted, api } from "../api/client";
 import type { Schema } from "../api/types";
 import * as format from "../format";
 import { Badge, Stat } from "../parts/figures";
 import { Loaded } from "../parts/Loaded";
 import { Sentence } from "../parts/Sentence";
 import { type Column, Table } from "../parts/Table";
-import { useJob } from "./JobFrame";
+import { useCheckpoint } from "./checkpointQueries";
 
 type Row = Schema["SubtaskFigures"] & { node: string };
 
@@ -21,13 +19,7 @@ const PHASES = [
 ] as const;
 
 export function CheckpointTimeline(): JSX.Element {
-  const { name } = useJob();
-  const id = Number(useParams().id);
-  const query = useQuery({
-    queryKey: ["checkpoint", name, id],
-    queryFn: () =>
-      accepted(api.GET("/api/v1/jobs/{name}/checkpoints/{id}", { params: { path: { name, id } } })),
-  });
+  const query = useCheckpoint(Number(useParams().id));
   return (
     <Loaded query={query}>
       {(checkpoint) => (

@@ -1,15 +1,13 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { JSX } from "react";
 import { Link } from "react-router";
 
-import { accepted, api } from "../api/client";
 import type { Schema } from "../api/types";
 import * as format from "../format";
 import { Badge, Stat, Trouble } from "../parts/figures";
 import { Loaded } from "../parts/Loaded";
 import { type Column, Table } from "../parts/Table";
 import { CheckpointChart } from "./CheckpointChart";
-import { useJob } from "./JobFrame";
+import { useHistory } from "./checkpointQueries";
 import { useAddressParameter } from "./useAddressParameter";
 
 const HISTORY: Column<Schema["CheckpointEntry"]>[] = [
@@ -39,16 +37,8 @@ const MEASURES = [
 ] as const;
 
 export function Checkpoints(): JSX.Element {
-  const { name } = useJob();
   const [cursor, setCursor] = useAddressParameter("cursor");
-  const query = useQuery({
-    queryKey: ["checkpoints", name, cursor],
-    queryFn: () => {
-      const params = { path: { name }, query: { cursor: cursor ? Number(cursor) : undefined } };
-      return accepted(api.GET("/api/v1/jobs/{name}/checkpoints", { params }));
-    },
-    placeholderData: keepPreviousData,
-  });
+  const query = useHistory({ cursor: cursor ? Number(cursor) : undefined });
   return (
     <Loaded query={query}>
       {({ counts, summary, history, next, restores }) => (

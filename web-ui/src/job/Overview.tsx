@@ -1,4 +1,4 @@
-import type { JSX, ReactNode } from "react";
+import type { JSX } from "react";
 import { Link } from "react-router";
 import { CartesianGrid, Legend, Line, LineChart, Tooltip, XAxis, YAxis } from "recharts";
 
@@ -6,7 +6,7 @@ import type { Job } from "../api/types";
 import * as format from "../format";
 import { AXIS, GRID, TOOLTIP } from "../parts/chart";
 import { Stat, Trouble } from "../parts/figures";
-import { Sentence } from "../parts/Sentence";
+import { Findings } from "./Findings";
 import { Graph } from "./Graph";
 import { useJob } from "./JobFrame";
 
@@ -47,29 +47,13 @@ export function Overview(): JSX.Element {
       </dl>
       <section className="card" aria-label="Graph">
         <Graph job={job} />
-        <Finding label="Bottleneck" finding={job.bottleneck} />
-        <Finding label="Watermark" finding={job.watermark_holder} />
+        <Findings />
       </section>
       <section className="card">
         <h2>Records per second</h2>
         <Throughput points={job.throughput} />
       </section>
     </>
-  );
-}
-
-interface FindingProps {
-  label: string;
-  finding: { node: string; explanation: string } | null;
-}
-
-function Finding({ label, finding }: FindingProps): ReactNode {
-  return (
-    finding && (
-      <p className="message">
-        <Link to={`nodes/${finding.node}`}>{label}</Link>: <Sentence text={finding.explanation} />
-      </p>
-    )
   );
 }
 
