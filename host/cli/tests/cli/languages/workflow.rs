@@ -1,10 +1,12 @@
 //! `rillgate new`, `build`, `test` and `run`, as a new user meets them.
 
 use std::fs;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::toolchain::with_compilers;
+use crate::manual::blocks;
 use crate::support::{Process, Project};
 
 pub(super) fn from_nothing(language: &str) {
@@ -25,6 +27,22 @@ pub(super) fn from_nothing(language: &str) {
     for part in ["1 case passed", "1 failed", "wrong.toml", "\"total\":2", "\"total\":1"] {
         assert!(shown.contains(part), "it did not say {part}:\n{shown}");
     }
+
+    build_the_manuals_operator(&folder, language);
+}
+
+/// The page of each SDK opens with a whole one.
+fn build_the_manuals_operator(project: &Path, language: &str) {
+    let (fence, file) = match language {
+        "rust" => ("rust", "src/lib.rs"),
+        "python" => ("python", "app.py"),
+        "js" => ("ts", "src/index.ts"),
+        "go" => ("go", "main.go"),
+        _ => ("c", "user_totals.c"),
+    };
+    assert!(project.join(file).exists(), "{file}");
+    fs::write(project.join(file), &blocks(&format!("docs/{language}-sdk.md"), fence)[0]).unwrap();
+    with_compilers(project, &["build"]).exits(0);
 }
 
 #[test]
