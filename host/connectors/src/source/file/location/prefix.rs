@@ -84,7 +84,7 @@ impl Prefix {
 
     pub(super) fn open(&self, name: &str) -> Result<Option<Input>, Failure> {
         // On Flink, the listing was another process's.
-        if self.is_object.lock().is_none() {
+        if self.may_be_object() && self.is_object.lock().is_none() {
             self.find_lone_object(&self.below(1)?)?;
         }
         let open = |object| Input::object(self.path_of(name), self.bucket()?.clone(), object);
@@ -100,10 +100,14 @@ impl Prefix {
         objects.map_err(|error| s3_failure(&self.address(&self.prefix), &error))
     }
 
+    fn may_be_object(&self) -> bool {
+        self.steps.is_empty() && !self.prefix.is_empty()
+    }
+
     /// The object whose key is `prefix`, which counts only if there are none `below` that.
     fn find_lone_object(&self, below: &[Object]) -> Result<Option<Object>, Failure> {
-        let may_be_key = below.is_empty() && self.steps.is_empty() && !self.prefix.is_empty();
-        let object = if may_be_key { self.describe(&self.prefix)? } else { None };
+        let is_alone = self.may_be_object() && below.is_empty();
+        let object = if is_alone { self.describe(&self.prefix)? } else { None };
         *self.is_object.lock() = Some(object.is_some());
         Ok(object)
     }
