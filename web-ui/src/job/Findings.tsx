@@ -11,19 +11,23 @@ const SLOW_CHECKPOINT_MS = 1000;
 /** What holds the job back, each in a sentence with a link to the details. */
 export function Findings(): JSX.Element {
   const { bottleneck, watermark_holder, status } = useJob();
-  const recent = useHistory({ limit: RECENT_CHECKPOINTS }).data?.history;
-  const troubled = recent?.find(
-    (entry) => entry.status === "failed" || entry.duration_ms >= SLOW_CHECKPOINT_MS,
-  );
   return (
     <>
       {bottleneck && <Finding label="Bottleneck" to={`nodes/${bottleneck.node}`} of={bottleneck} />}
       {watermark_holder && (
         <Finding label="Watermark" to={`nodes/${watermark_holder.node}`} of={watermark_holder} />
       )}
-      {troubled && status === "running" && <CheckpointFinding id={troubled.id} />}
+      {status === "running" && <TroubledCheckpoint />}
     </>
   );
+}
+
+function TroubledCheckpoint(): ReactNode {
+  const recent = useHistory({ limit: RECENT_CHECKPOINTS }).data?.history;
+  const troubled = recent?.find(
+    (entry) => entry.status === "failed" || entry.duration_ms >= SLOW_CHECKPOINT_MS,
+  );
+  return troubled && <CheckpointFinding id={troubled.id} />;
 }
 
 function CheckpointFinding({ id }: { id: number }): ReactNode {
