@@ -29,7 +29,7 @@ fn each_kind_of_fault_becomes_a_dead_letter_and_the_other_records_count_once() {
     ];
     package(&project, &settings).exits(0);
 
-    let counts = Cluster::shared().submit(&project, &[]).finishes();
+    let counts = Cluster::shared().submit(&project).finishes();
 
     assert_eq!(counts, [("number.errors".to_owned(), 6)].into());
     assert_eq!(pairs(&project, "out"), numbering::expected(None));
@@ -57,7 +57,7 @@ inputs = { orders = "fast", prices = { from = "price", broadcast = true, preload
 "#,
     );
     package(&project, &[]).exits(0);
-    let job = Cluster::shared().submit(&project, &[]);
+    let job = Cluster::shared().submit(&project);
     job.fails_with(&["the preload of `look-up` would take over", "a quarter of its slot's heap"]);
     assert_eq!(Cluster::shared().task_managers(), 2);
 }
@@ -67,7 +67,7 @@ fn a_trap_fails_its_job_without_a_restart() {
     let project = numbering::project();
     numbering::spoil(&project, &record(FAR_LINE, Some("trap")));
     package(&project, &[]).exits(0);
-    let job = Cluster::shared().submit(&project, &[]);
+    let job = Cluster::shared().submit(&project);
     job.fails_with(&["operator `number`", "the operator trapped", "mischief::give_up"]);
     assert_eq!(Cluster::shared().task_managers(), 2);
 }
@@ -77,7 +77,7 @@ fn a_job_is_cancelled_while_its_guest_would_loop_for_an_hour() {
     let (cluster, project) = (Cluster::shared(), numbering::project());
     project.write("in.jsonl", lines([record(1, Some("loop"))]));
     package(&project, &["operators.number.limits.call=1h"]).exits(0);
-    let job = cluster.submit(&project, &[]);
+    let job = cluster.submit(&project);
     job.wait_for("the guest loops", || cluster.logs().contains("operator `number`: going round"));
     job.cancel().reaches("CANCELED");
     assert_eq!(cluster.task_managers(), 2);

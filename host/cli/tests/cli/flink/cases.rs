@@ -9,7 +9,7 @@ use rillgate_project::cases::{self, Case};
 
 use super::rig::Theatre;
 use crate::languages::toolchain::built;
-use crate::support::repository;
+use crate::support::{COMPILER, repository};
 
 const CONFORMANCE: &str = "sdk/conformance/cases";
 
@@ -24,7 +24,7 @@ fn pass(theatre: &Rc<Theatre>, component: impl AsRef<Path>, cases: &str) {
         let outcome = Case::read(document).unwrap().run_on(
             &|program, now, log| theatre.cast(&program, now, log),
             component,
-            &theatre.compiler,
+            &COMPILER,
         );
         outcome.err().map(|error| format!("{name}: {}", error.message))
     };

@@ -7,7 +7,7 @@ use std::process::Command;
 use reqwest::Method;
 use rillgate_test_kafka::free_port;
 
-use super::rig::{Cluster, Daemon, MODES, provided};
+use super::rig::{Cluster, Daemon, provided};
 use super::workloads::{assert_exact, packaged};
 use crate::support::{Api, Project, wait_until};
 
@@ -92,7 +92,7 @@ fn bounded_jobs_are_exact_with_their_shuffle_on_celeborn() {
     let cluster = Cluster::start(&settings, &[&plugin, &jar("master-jars", "metrics-core")]);
     for name in ["running", "hop", "session"] {
         let (project, before) = (packaged(name), celeborn.bytes_stored().unwrap());
-        assert_eq!(cluster.submit(&project, &MODES[1]).finishes(), [].into());
+        assert_eq!(cluster.submit_in_mode(&project, "BATCH").finishes(), [].into());
         assert_exact(&project, name);
         // Even compressed, each of the 300,000 bids takes some bytes.
         let stored = celeborn.bytes_stored().unwrap() - before;

@@ -27,7 +27,7 @@ fn csv_is_read_and_every_format_is_written() {
         .write("in put/b.csv", "\u{feff}id;city;day\r\n\r\n3;Oslo;2024-02-02\r\n4;Rome;soon\r\n");
     package(&project, &[]).exits(0);
 
-    let counts = Cluster::shared().submit(&project, &[]).finishes();
+    let counts = Cluster::shared().submit(&project).finishes();
 
     assert_eq!(counts, [("in.errors".to_owned(), 1)].into());
     let letters = Vec::from_iter(project.committed("letters").lines().map(str::to_owned));
@@ -50,7 +50,7 @@ fn the_native_engine_still_runs_beside_the_checkpoints_of_flink() {
          sinks.out = { type = 'stdout', input = 'mark' }",
     );
     package(&project, &[]).exits(0);
-    Cluster::shared().submit(&project, &[]).finishes();
+    Cluster::shared().submit(&project).finishes();
     assert!(project.path("checkpoints/flink").is_dir());
 
     let (native, logs) = (project.run(&[]), Cluster::shared().logs());

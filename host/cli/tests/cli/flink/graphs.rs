@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::rig::{Cluster, MODES, package};
+use super::rig::{Cluster, FlinkJob, MODES, package};
 use crate::engine::fixtures::{ids, lines, pairs, with_witness};
 use crate::support::{Project, python, repository};
 
@@ -58,15 +58,15 @@ fn every_kind_of_edge_delivers_each_record_once() {
     package(&project, &[]).exits(0);
 
     for mode in MODES {
-        let counts = Cluster::shared().submit(&project, &mode).finishes();
+        let counts = Cluster::shared().submit_in_mode(&project, mode).finishes();
         let expected = json!({
             "split.counters.odd": 1500, "unread.counters.odd": 50, "unread.unread": 50,
         });
         assert_eq!(json!(counts), expected);
         assert_eq!(ids(&project, "out/all"), Vec::from_iter(0..3000));
         let priced = Vec::from_iter((101..3000).map(|id| (id, 100 + id % 40)));
-        assert!(pairs(&project, "out/looked-up") == priced, "{mode:?}");
-        assert!(pairs(&project, "out/joined") == priced, "{mode:?}");
+        assert!(pairs(&project, "out/looked-up") == priced, "{mode}");
+        assert!(pairs(&project, "out/joined") == priced, "{mode}");
         fs::remove_dir_all(project.path("out")).unwrap();
     }
 }
@@ -111,14 +111,13 @@ fn tables_that_have_ended_neither_stop_nor_end_the_time_of_an_endless_job() {
     write_prices(&project);
     package(&project, &[]).exits(0);
     let windows = || project.committed("out").records();
-    let mut flags = Vec::new();
-    for drains in [false, true] {
+    let work_and_stop = |job: FlinkJob, drains| {
         let before = windows().len();
-        let job = cluster.submit(&project, &Vec::from_iter(flags.iter().map(String::as_str)));
         job.wait_for("windows close", || windows().len() > before + 10);
-        let savepoint = job.stop(&project.path("savepoints"), drains);
-        flags = vec!["-s".to_owned(), savepoint, "-p".to_owned(), "3".to_owned()];
-    }
+        job.stop(&project.path("savepoints"), drains)
+    };
+    let savepoint = work_and_stop(cluster.submit(&project), false);
+    work_and_stop(cluster.resume(&project, &savepoint, Some(3)), true);
 
     let row =
         |it: &Value| ["window_start", "orders", "total"].map(|name| it[name].as_i64().unwrap());
@@ -138,7 +137,7 @@ fn a_year_of_flights_joined_with_its_weather_equals_duckdb() {
     python(CHECK, &[&"data", &project.path("")]);
     package(&project, &["parallelism=2", "sources.flights.path=flights.csv"]).exits(0);
 
-    let counts = Cluster::shared().submit(&project, &[]).finishes();
+    let counts = Cluster::shared().submit(&project).finishes();
     assert_eq!(counts["with_weather.counters.unmatched_left"], 1556);
 
     let [flights, weather, out] =
@@ -158,7 +157,7 @@ sinks.out = { type = "file", input = "remind", path = "out" }
 "#,
     );
     package(&project, &[]).exits(0);
-    let job = Cluster::shared().submit(&project, &[]);
+    let job = Cluster::shared().submit(&project);
     job.wait_for("timers fire", || project.committed("out").lines().count() >= 3);
     for reminder in project.committed("out").records() {
         assert!(reminder["fired"].as_i64().unwrap() >= reminder["due"].as_i64().unwrap());

@@ -24,12 +24,12 @@ fn each_message_counts_once_across_a_savepoint() {
     let message = |id: u64| Message::to((id % 4) as i32, json!({ "id": id, "key": id % 16 }));
 
     input.produce((0..2000).map(message));
-    let job = cluster.submit(&rig, &[]);
+    let job = cluster.submit(&rig);
     job.wait_for("it commits", || !output.committed().is_empty());
     input.produce((2000..4000).map(message));
     let savepoint = job.stop(&rig.path("savepoints"), false);
     input.produce((4000..6000).map(message));
-    let job = cluster.submit(&rig, &["-s", &savepoint, "-p", "3"]);
+    let job = cluster.resume(&rig, &savepoint, Some(3));
     job.wait_for("all is committed", || output.committed().len() >= 6000);
     job.stop(&rig.path("savepoints"), false);
 
@@ -51,15 +51,15 @@ fn a_source_with_an_end_reaches_it_after_a_savepoint_and_keeps_to_its_topics() {
          sinks.out = {{ type = 'file', input = 'in', path = 'out' }}"
     ));
     package(&rig, &["sources.in.rate=20", "checkpoints.interval=500ms"]).exits(0);
-    let job = cluster.submit(&rig, &[]);
+    let job = cluster.submit(&rig);
     job.wait_for("it commits", || rig.committed_files("out") > 0);
     let savepoint = job.stop(&rig.path("savepoints"), false);
 
     package(&rig, &[&format!("sources.in.topic={other}")]).exits(0);
-    cluster.submit(&rig, &["-s", &savepoint]).fails_with(&["no longer names the topic"]);
+    cluster.resume(&rig, &savepoint, None).fails_with(&["no longer names the topic"]);
 
     package(&rig, &[]).exits(0);
-    cluster.submit(&rig, &["-s", &savepoint, "-p", "3"]).finishes();
+    cluster.resume(&rig, &savepoint, Some(3)).finishes();
     assert_eq!(ids(&rig, "out"), Vec::from_iter(0..5000));
 }
 

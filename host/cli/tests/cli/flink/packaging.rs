@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::rig::{Cluster, MODES, package};
+use super::rig::{Cluster, package};
 use crate::support::{Process, Project};
 
 const JOB: &str = r#"
@@ -53,8 +53,8 @@ fn batch_mode_is_refused_without_an_end_and_with_transactions() {
         "sinks.out={ type = 'kafka', brokers = '127.0.0.1:1', topic = 't', input = 'in' }";
     for (setting, why) in [(ENDLESS, "the source `in` has no end"), (to_kafka, "could time out")] {
         package(&project, &[setting]).exits(0);
-        let refusal = Process::spawn(Cluster::shared().run_command(&project, &MODES[1])).wait();
-        refusal.exits(1).says(&[why]);
+        let run = Cluster::shared().run_command(&project, &["-Dexecution.runtime-mode=BATCH"]);
+        Process::spawn(run).wait().exits(1).says(&[why]);
     }
 }
 
@@ -64,7 +64,7 @@ fn the_jobs_settings_win_over_those_of_flink_and_those_over_the_defaults() {
     let stated = ["checkpoints.interval=7s", "restart={ strategy = 'fixed', attempts = 4 }"];
     package(&project, &[&[ENDLESS], &stated[..]].concat()).exits(0);
     let flags = ["-Dexecution.checkpointing.interval=9s", "-Dexecution.checkpointing.timeout=11s"];
-    let job = Cluster::shared().submit(&project, &flags);
+    let job = Cluster::shared().run(&project, &flags);
 
     let checkpoints = job.reaches("RUNNING").read("/checkpoints/config");
     let found = ["interval", "timeout", "state_backend"].map(|name| &checkpoints[name]);

@@ -35,12 +35,12 @@ fn drain_and_check(job: &FlinkJob, rig: &Rig) {
 fn output_is_exact_after_a_task_manager_is_killed_under_unaligned_checkpoints() {
     let cluster = Cluster::start("", &[]);
     let rigs = [(); 2].map(|()| ledger(&[UNALIGNED]));
-    let jobs = rigs.each_ref().map(|rig| cluster.submit(rig, &[]));
+    let jobs = rigs.each_ref().map(|rig| cluster.submit(rig));
     for (job, rig) in jobs.iter().zip(&rigs) {
         let_work(job, rig);
         assert_eq!(job.hosts().len(), 2);
         job.wait_for("a checkpoint holds records in flight", || {
-            let latest = &job.checkpoints()[0];
+            let latest = &job.read("/checkpoints")["latest"]["completed"];
             latest["checkpoint_type"] == "UNALIGNED_CHECKPOINT" && latest["persisted_data"] != 0
         });
     }
@@ -59,11 +59,11 @@ fn output_is_exact_after_a_task_manager_is_killed_under_unaligned_checkpoints() 
 #[test]
 fn output_is_exact_after_savepoints_and_rescales() {
     let (cluster, rig) = (Cluster::shared(), ledger(&[]));
-    let mut job = cluster.submit(&rig, &[]);
+    let mut job = cluster.submit(&rig);
     for parallelism in [3, 2] {
         let_work(&job, &rig);
         let savepoint = job.stop(&rig.path("savepoints"), false);
-        job = cluster.submit(&rig, &["-s", &savepoint, "-p", &parallelism.to_string()]);
+        job = cluster.resume(&rig, &savepoint, Some(parallelism));
         let_work(&job, &rig);
         assert_eq!(job.read("")["vertices"][1]["parallelism"], parallelism);
     }
@@ -74,9 +74,9 @@ fn output_is_exact_after_savepoints_and_rescales() {
 fn a_job_that_comes_and_goes_ten_times_harms_no_other() {
     let (cluster, steady, guest) =
         (Cluster::shared(), ledger(&["sources.numbers.rate=50"]), ledger(&[]));
-    let steady_job = cluster.submit(&steady, &[]);
+    let steady_job = cluster.submit(&steady);
     for _ in 0..10 {
-        let job = cluster.submit(&guest, &[]);
+        let job = cluster.submit(&guest);
         let_work(&job, &guest);
         assert!(!job.hosts().is_disjoint(&steady_job.hosts()));
         assert_eq!(job.cancel().reaches("CANCELED").failures(), [""; 0]);
@@ -89,7 +89,7 @@ fn a_job_that_comes_and_goes_ten_times_harms_no_other() {
 fn a_file_is_read_on_from_a_savepoint_unless_it_has_changed() {
     let (cluster, project) = (Cluster::shared(), numbering::project());
     package(&project, &["sources.events.rate=20"]).exits(0);
-    let job = cluster.submit(&project, &[]);
+    let job = cluster.submit(&project);
     job.wait_for("it commits", || project.committed("out").lines().count() > 0);
     let savepoint = job.stop(&project.path("savepoints"), false);
     package(&project, &[]).exits(0);
@@ -97,11 +97,11 @@ fn a_file_is_read_on_from_a_savepoint_unless_it_has_changed() {
     let input = fs::read(project.path("in.jsonl")).unwrap();
     project
         .write("in.jsonl", lines((2..=numbering::RECORDS).map(|id| numbering::record(id, None))));
-    let job = cluster.submit(&project, &["-s", &savepoint]);
+    let job = cluster.resume(&project, &savepoint, None);
     job.fails_with(&["source `events`", "in.jsonl", "has been changed"]);
 
     project.write("in.jsonl", input);
-    cluster.submit(&project, &["-s", &savepoint, "-p", "3"]).finishes();
+    cluster.resume(&project, &savepoint, Some(3)).finishes();
     assert_eq!(pairs(&project, "out"), numbering::expected(None));
 }
 
@@ -109,9 +109,9 @@ fn a_file_is_read_on_from_a_savepoint_unless_it_has_changed() {
 fn state_that_an_operator_no_longer_declares_is_not_dropped() {
     let (cluster, project) = (Cluster::shared(), numbering::project());
     package(&project, &["sources.events.rate=20"]).exits(0);
-    let savepoint = cluster.submit(&project, &[]).stop(&project.path("saved"), false);
+    let savepoint = cluster.submit(&project).stop(&project.path("saved"), false);
 
     package(&project, &["operators.number.config.role=pass"]).exits(0);
-    let job = cluster.submit(&project, &["-s", &savepoint]);
+    let job = cluster.resume(&project, &savepoint, None);
     job.fails_with(&["operator `number`", "stored state `count`", "--allowNonRestoredState"]);
 }

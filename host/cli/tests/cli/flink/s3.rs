@@ -29,7 +29,7 @@ fn input_output_and_checkpoints_on_s3_outlast_a_task_manager() {
     let output = || bucket.list("out", usize::MAX).unwrap();
 
     let cluster = Cluster::with_s3(&server);
-    let job = cluster.submit(&project, &[]);
+    let job = cluster.submit(&project);
     job.wait_for("it commits", || output().iter().any(|file| file.key.starts_with("out/part-")));
     assert_eq!(job.hosts().len(), 2);
     cluster.kill_task_manager();

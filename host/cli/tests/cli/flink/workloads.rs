@@ -31,10 +31,10 @@ pub(super) fn assert_exact(project: &Project, name: &str) {
 
 fn assert_exact_in_both_modes(name: &str) {
     let project = packaged(name);
-    for (mode, job_type) in MODES.iter().zip(["STREAMING", "BATCH"]) {
-        let job = Cluster::shared().submit(&project, mode);
+    for mode in MODES {
+        let job = Cluster::shared().submit_in_mode(&project, mode);
         assert_eq!(job.finishes(), [].into(), "nothing is late or set aside");
-        assert_eq!(job.read("")["job-type"], job_type);
+        assert_eq!(job.read("")["job-type"], mode);
         assert_exact(&project, name);
     }
 }

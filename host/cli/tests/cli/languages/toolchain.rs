@@ -1,12 +1,13 @@
 //! `rillgate` with the compilers of all languages at hand.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::recovery::rig::between;
-use crate::support::{Ended, Process, repository};
+use crate::support::{COMPILER, Ended, Process, repository};
 
 /// Runs a command in `folder`, in the environment of the tests.
 pub(super) fn with_compilers(folder: &Path, arguments: &[&str]) -> Ended {
@@ -22,7 +23,10 @@ pub(crate) fn built(folder: &str) -> PathBuf {
     let build = || {
         let folder = repository(folder);
         let ended = with_compilers(&folder, &["build"]);
-        folder.join(between(&ended.exits(0).stdout, "Built ", " (").unwrap())
+        let component = folder.join(between(&ended.exits(0).stdout, "Built ", " (").unwrap());
+        // The tests that wait for it would otherwise each compile it, side by side.
+        COMPILER.compile(fs::read(&component).unwrap().into()).unwrap();
+        component
     };
     slot.get_or_init(build).clone()
 }

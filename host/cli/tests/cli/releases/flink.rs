@@ -17,8 +17,9 @@ pub(super) fn record(recording: &mut Recording) {
     recording.add("flink", "expected-on-flink.jsonl", expected.join("\n"));
 
     let rig = recording.rig(JOB);
-    package(&rig, &["sources.events.rate=40"]).exits(0);
-    let job = Cluster::shared().submit(&rig, &[]);
+    package(&rig, &["sources.events.rate=40", "sources.rates.rate=4", "sources.quotes.rate=4"])
+        .exits(0);
+    let job = Cluster::shared().submit(&rig);
     let savepoint = job.advances(15).stop(&rig.path("saved"), false);
     fs::rename(savepoint.trim_start_matches("file:"), rig.path("savepoint")).unwrap();
     assert_eq!(rig.committed("lines").lines().count(), 0);
@@ -31,7 +32,7 @@ fn its_savepoint_resumes_on_flink() {
         let rig = release.rig(JOB, "flink");
         package(&rig, &[]).exits(0);
         let savepoint = rig.path("savepoint").display().to_string();
-        Cluster::shared().submit(&rig, &["-s", &savepoint, "-p", "3"]).finishes();
+        Cluster::shared().run(&rig, &["-s", &savepoint, "-p", "3"]).finishes();
         let found = comparable(rig.committed("lines").records());
         assert_same("results", found, lines_of(&rig, "expected-on-flink.jsonl"));
     }

@@ -9,7 +9,8 @@ use rillgate_runtime::{Compiler, Program, Surroundings};
 
 use super::{Project, cache_folder};
 
-static COMPILER: LazyLock<Compiler> =
+/// It shares its cache with the programs that tests start.
+pub(crate) static COMPILER: LazyLock<Compiler> =
     LazyLock::new(|| Compiler::new(Some(&cache_folder().join("rillgate/components"))).unwrap());
 
 /// Checks what needs no connector and no component. Every variable is set.

@@ -11,7 +11,7 @@ mod server;
 
 pub(crate) use api::{Answer, Api};
 pub(crate) use help::commands_and_flags;
-pub(crate) use load::{load_job, read_job};
+pub(crate) use load::{COMPILER, load_job, read_job};
 pub(crate) use output::{Committed, comparable};
 pub(crate) use process::{Ended, Process, wait_until};
 pub(crate) use project::{Project, cache_folder};

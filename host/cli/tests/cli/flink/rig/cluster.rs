@@ -10,7 +10,7 @@ use reqwest::Method;
 use reqwest::blocking::RequestBuilder;
 use rillgate_test_kafka::free_port;
 use rillgate_test_s3::{ACCESS_KEY, S3Server, SECRET_KEY};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Daemon, FlinkJob, provided};
@@ -33,7 +33,6 @@ pekko.ask.timeout: 2 min
 heartbeat.interval: 1 s
 heartbeat.timeout: 2 min
 web.refresh-interval: 50 ms
-web.checkpoints.history: 1000
 ";
 
 const S3_SETTINGS: &str = "
@@ -48,6 +47,9 @@ const JVM_OPTIONS: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerf
 
 /// Apart from the processes' temporary files, as Flink puts every jar below it on the class path.
 const INSTALLED: &str = "installed";
+
+/// Where Flink keeps uploaded jars, below its `web.upload.dir`.
+const UPLOADS: &str = "flink-web-upload";
 
 pub(crate) struct Cluster {
     api: Api,
@@ -86,7 +88,9 @@ impl Cluster {
         let folder = TempDir::new().expect("a temporary folder");
         let [rpc, rest] = [(); 2].map(|()| free_port()).map(|port| port.local_addr().unwrap());
         let ports = format!("jobmanager.rpc.port: {}\nrest.port: {}\n", rpc.port(), rest.port());
-        install(&folder.path().join(INSTALLED), &format!("{SETTINGS}{ports}{settings}"), jars);
+        let uploads = format!("web.upload.dir: {}\n", folder.path().display());
+        let settings = format!("{SETTINGS}{ports}{uploads}{settings}");
+        install(&folder.path().join(INSTALLED), &settings, jars);
 
         let api = Api::new(&format!("http://{rest}"), "", Vec::new());
         let cluster = Self { api, processes: Mutex::default(), folder, environment };
@@ -110,6 +114,41 @@ impl Cluster {
         command
     }
 
+    /// Starts the project's `job.jar`.
+    #[track_caller]
+    pub(crate) fn submit(&self, project: &Project) -> FlinkJob<'_> {
+        self.submit_with(project, json!({}))
+    }
+
+    #[track_caller]
+    pub(crate) fn submit_in_mode(&self, project: &Project, mode: &str) -> FlinkJob<'_> {
+        let settings = json!({ "execution.runtime-mode": mode });
+        self.submit_with(project, json!({ "flinkConfiguration": settings }))
+    }
+
+    /// Starts it from `savepoint`, with the job's own parallelism unless one is given.
+    #[track_caller]
+    pub(crate) fn resume(
+        &self,
+        project: &Project,
+        savepoint: &str,
+        parallelism: Option<u32>,
+    ) -> FlinkJob<'_> {
+        self.submit_with(project, json!({ "savepointPath": savepoint, "parallelism": parallelism }))
+    }
+
+    /// As Flink's web page does it, which spares the two JVMs that each `flink run` starts.
+    #[track_caller]
+    fn submit_with(&self, project: &Project, options: Value) -> FlinkJob<'_> {
+        let name = format!("{:x}.jar", fastrand::u64(..));
+        let uploaded = self.folder.path().join(UPLOADS).join(&name);
+        fs::hard_link(project.path("job.jar"), &uploaded).expect("a jar");
+        let run = self.request(Method::POST, &format!("/jars/{name}/run")).json(&options);
+        let answer = Answer::to(run).is(200).json();
+        fs::remove_file(uploaded).unwrap();
+        FlinkJob::new(self, answer["jobid"].as_str().expect("a job's id"))
+    }
+
     /// `flink run` with the project's `job.jar`, which returns once that is submitted.
     pub(crate) fn run_command(&self, project: &Project, flags: &[&str]) -> Command {
         let mut command = self.command("flink");
@@ -118,7 +157,7 @@ impl Cluster {
     }
 
     #[track_caller]
-    pub(crate) fn submit(&self, project: &Project, flags: &[&str]) -> FlinkJob<'_> {
+    pub(crate) fn run(&self, project: &Project, flags: &[&str]) -> FlinkJob<'_> {
         self.job_of(&Process::spawn(self.run_command(project, flags)).wait())
     }
 

@@ -11,6 +11,9 @@ use serde_json::{Value, json};
 use super::Cluster;
 use crate::support::{Answer, wait_until};
 
+/// Each answer costs the JobManager some milliseconds.
+const POLL: Duration = Duration::from_millis(250);
+
 /// It is cancelled when dropped.
 pub(crate) struct FlinkJob<'a> {
     cluster: &'a Cluster,
@@ -34,7 +37,7 @@ impl<'a> FlinkJob<'a> {
     #[track_caller]
     pub(crate) fn wait_for(&self, what: &str, mut condition: impl FnMut() -> bool) {
         wait_until(what, || {
-            thread::sleep(Duration::from_millis(100));
+            thread::sleep(POLL);
             let (state, holds) = (self.state(), condition());
             let has_ended = ["FINISHED", "FAILED", "CANCELED"].contains(&state.as_str());
             assert!(holds || !has_ended, "the job was {state} before {what}");
@@ -71,18 +74,12 @@ impl<'a> FlinkJob<'a> {
         entries.iter().map(|entry| text(&entry["stacktrace"])).collect()
     }
 
-    /// Its completed checkpoints, the latest first.
-    pub(crate) fn checkpoints(&self) -> Vec<Value> {
-        let mut history = items(self.read("/checkpoints")["history"].take());
-        history.retain(|checkpoint| checkpoint["status"] == "COMPLETED");
-        history
-    }
-
     /// Waits until it has completed `count` checkpoints more than now.
     #[track_caller]
-    pub(crate) fn advances(&self, count: usize) -> &Self {
-        let wanted = self.checkpoints().len() + count;
-        self.wait_for("it completes checkpoints", || self.checkpoints().len() >= wanted);
+    pub(crate) fn advances(&self, count: u64) -> &Self {
+        let completed = || self.read("/checkpoints")["counts"]["completed"].as_u64().unwrap_or(0);
+        let wanted = completed() + count;
+        self.wait_for("it completes checkpoints", || completed() >= wanted);
         self
     }
 

@@ -15,9 +15,7 @@ pub(super) use rehearsal::Theatre;
 use crate::engine::fixtures::set;
 use crate::support::{Ended, Project};
 
-/// The flags of `flink run` for each mode of execution.
-pub(super) const MODES: [[&str; 1]; 2] =
-    [["-Dexecution.runtime-mode=STREAMING"], ["-Dexecution.runtime-mode=BATCH"]];
+pub(super) const MODES: [&str; 2] = ["STREAMING", "BATCH"];
 
 /// Makes `job.jar` of `job.toml` and some more `settings`.
 pub(crate) fn package(project: &Project, settings: &[&str]) -> Ended {

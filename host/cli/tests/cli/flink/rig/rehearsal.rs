@@ -14,18 +14,17 @@ use rillgate_model::state::{StateDescription, StateKind};
 use rillgate_model::time::{NO_TIME, Stamper, format_time};
 use rillgate_model::{ErrorPolicy, Failure, Parsed, Projection, Records, RecordsBuilder, Rejects};
 use rillgate_runtime::{
-    Compiler, Effects, KeyState, Level, Observer, Program, Rehearse, RunError, Surroundings, Timer,
+    Effects, KeyState, Level, Observer, Program, Rehearse, RunError, Surroundings, Timer,
 };
 use rillgate_test_kafka::Jvm;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{package, provided};
-use crate::support::{Project, cache_folder};
+use crate::support::{COMPILER, Project, cache_folder};
 
 /// A JVM with the classes and the library of a real jar. It has one operator at a time.
 pub(crate) struct Theatre {
-    pub(crate) compiler: Compiler,
     jvm: RefCell<Jvm>,
     /// On the class path, so that operators find their components in it.
     project: Project,
@@ -68,8 +67,7 @@ impl Theatre {
         java.arg("-cp").arg(parts.map(|part| part.display().to_string()).join(":"));
         java.arg(format!("-Djava.io.tmpdir={}", project.path("").display()));
         java.arg("rillgate.flink.Rehearsal").env("XDG_CACHE_HOME", cache_folder());
-        let compiler = Compiler::new(Some(&cache_folder().join("rillgate/components"))).unwrap();
-        Rc::new(Self { compiler, jvm: Jvm::spawn(java).into(), project })
+        Rc::new(Self { jvm: Jvm::spawn(java).into(), project })
     }
 
     /// Opens the operator of a case's program.
@@ -79,7 +77,7 @@ impl Theatre {
         now: i64,
         observer: Arc<dyn Observer>,
     ) -> Result<Box<dyn Rehearse>, RunError> {
-        let (program, node) = self.with_all_outputs_read(program)?;
+        let (program, node) = with_all_outputs_read(program)?;
         let mut outputs = Vec::from_iter(program.outputs(node).into_iter().map(str::to_owned));
         outputs.pop();
         let (theatre, effects) = (self.clone(), Effects::default());
@@ -94,25 +92,25 @@ impl Theatre {
         self.ask(&json!({ "verb": "panic" })).failure
     }
 
-    fn with_all_outputs_read(&self, program: &Program) -> Result<(Program, usize), RunError> {
-        let is_operator = |role| matches!(role, &Role::Operator(_));
-        let node = program.job().nodes.iter().position(|node| is_operator(&node.role)).unwrap();
-        let name = &program.job().nodes[node].name;
-        let mut definition = program.job().definition.clone();
-        let mut set = |flag: String| definition.apply_override(&flag, Path::new("/"));
-        set(format!("operators.{name}.on_error=dead-letter"))?;
-        for (number, output) in program.outputs(node).iter().enumerate().skip(1) {
-            set(format!("sinks.side-{number}={{ type = 'discard', input = '{name}.{output}' }}"))?;
-        }
-        let job = Job::read(definition, |_| None)?;
-        Ok((Program::load(job, &Surroundings::open(&self.compiler))?, node))
-    }
-
     fn ask(&self, request: &Value) -> Reply {
         let mut jvm = self.jvm.borrow_mut();
         jvm.write_line(&request.to_string());
         serde_json::from_str(&jvm.read_line()).expect("a reply")
     }
+}
+
+fn with_all_outputs_read(program: &Program) -> Result<(Program, usize), RunError> {
+    let is_operator = |role| matches!(role, &Role::Operator(_));
+    let node = program.job().nodes.iter().position(|node| is_operator(&node.role)).unwrap();
+    let name = &program.job().nodes[node].name;
+    let mut definition = program.job().definition.clone();
+    let mut set = |flag: String| definition.apply_override(&flag, Path::new("/"));
+    set(format!("operators.{name}.on_error=dead-letter"))?;
+    for (number, output) in program.outputs(node).iter().enumerate().skip(1) {
+        set(format!("sinks.side-{number}={{ type = 'discard', input = '{name}.{output}' }}"))?;
+    }
+    let job = Job::read(definition, |_| None)?;
+    Ok((Program::load(job, &Surroundings::open(&COMPILER))?, node))
 }
 
 impl OnFlink {
@@ -190,7 +188,7 @@ impl Rehearse for OnFlink {
 
     fn restore(&mut self, program: Option<Program>) -> Result<(), RunError> {
         if let Some(program) = program {
-            self.program = self.theatre.with_all_outputs_read(&program)?.0;
+            self.program = with_all_outputs_read(&program)?.0;
         }
         self.begin("restore")
     }
