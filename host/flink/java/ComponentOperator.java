@@ -18,6 +18,7 @@ class ComponentOperator extends BatchingOperator {
     private transient long announced;
     /** Whether Flink has said that time has ended, although a source without an end feeds this node. */
     private transient boolean hasFalseEnd;
+    private transient boolean hasInputEnded;
 
     ComponentOperator(Seat seat) {
         super(seat);
@@ -50,7 +51,7 @@ class ComponentOperator extends BatchingOperator {
     @Override
     void handle(int input, Wire rows) throws Exception {
         run(request("process").index(input).append(rows));
-        state.eventTimers.fireDue(watermark);
+        fireByEvents();
     }
 
     /** Takes due timers of one clock, each a key and a time. */
@@ -77,9 +78,14 @@ class ComponentOperator extends BatchingOperator {
         fireByClock(now());
     }
 
+    /** An input without time may outlast the last watermark, and a timer for the end awaits it. */
+    private void fireByEvents() throws Exception {
+        state.eventTimers.fireDue(hasInputEnded ? END : Math.min(watermark, END - 1));
+    }
+
     private void fireByClock(long until) throws Exception {
         do {
-            state.eventTimers.fireDue(watermark);
+            fireByEvents();
         } while (state.clockTimers.fireDue(until));
     }
 
@@ -92,9 +98,9 @@ class ComponentOperator extends BatchingOperator {
             return;
         }
         watermark = Math.max(watermark, given.getTimestamp());
-        state.eventTimers.fireDue(watermark);
-        // If the input is about to end, what the last timers by the clock emit must not be late.
-        if (watermark != END || !seat.node().bounded()) {
+        fireByEvents();
+        // What the last timers emit at the end of input must not be late.
+        if (watermark != END || !seat.node().bounded() && state.eventTimers.isEmpty()) {
             announce();
         }
     }
@@ -116,7 +122,8 @@ class ComponentOperator extends BatchingOperator {
     public void finish() throws Exception {
         flush();
         watermark = END;
-        state.eventTimers.fireDue(END);
+        hasInputEnded = true;
+        fireByEvents();
         state.clockTimers.refuseMore();
         fireByClock(END);
         output.emitWatermarkStatus(WatermarkStatus.ACTIVE);

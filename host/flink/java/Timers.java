@@ -43,6 +43,10 @@ final class Timers implements Triggerable<String, VoidNamespace> {
         service.deleteEventTimeTimer(VoidNamespace.INSTANCE, time);
     }
 
+    boolean isEmpty() {
+        return service == null || service.numEventTimeTimers() == 0;
+    }
+
     void refuseMore() {
         refusesMore = true;
     }

@@ -61,7 +61,9 @@ impl<'a> Consumer<'a> {
         inflow: Inflow,
     ) -> Result<Step, Failure> {
         head.watermark = inflow.watermark;
-        let fired = fire_due(head, Clock::Event, inflow.watermark, most)?;
+        // An input without time may outlast the last watermark, and a timer for the end awaits it.
+        let due = if inflow.ended { END_OF_TIME } else { inflow.watermark.min(END_OF_TIME - 1) };
+        let fired = fire_due(head, Clock::Event, due, most)?;
         if fired > 0 {
             if inflow.ended {
                 self.watch_ending(head);
@@ -77,7 +79,9 @@ impl<'a> Consumer<'a> {
             let fired = fire_due(head, Clock::Processing, END_OF_TIME, most)?;
             return Ok(if fired > 0 { Step::Worked(fired) } else { Step::Ended });
         }
-        self.announced.update(head, inflow.watermark, inflow.idle);
+        let awaits_end = due < inflow.watermark && next_timer(head, Clock::Event)?.is_some();
+        let passed = if awaits_end { self.announced.watermark } else { inflow.watermark };
+        self.announced.update(head, passed, inflow.idle);
         // Both in one step, so that neither can starve the other.
         let now = wall_clock();
         let handled =
@@ -85,8 +89,7 @@ impl<'a> Consumer<'a> {
         if handled > 0 {
             return Ok(Step::Worked(handled));
         }
-        let next_timer = head.with_state(|state| state.next_timer(Clock::Processing))?.flatten();
-        Ok(Step::Wait(next_timer.map_or(INDEFINITELY, |time| {
+        Ok(Step::Wait(next_timer(head, Clock::Processing)?.map_or(INDEFINITELY, |time| {
             Duration::from_millis(time.saturating_sub(now).clamp(0, LONGEST_TIMER_WAIT_MS) as u64)
         })))
     }
@@ -124,6 +127,10 @@ impl<'a> Consumer<'a> {
         }
         Ok(done)
     }
+}
+
+fn next_timer(head: &mut Stage, clock: Clock) -> Result<Option<i64>, Failure> {
+    Ok(head.with_state(|state| state.next_timer(clock))?.flatten())
 }
 
 /// Fires up to `most` timers that are due at `time`, and returns how many.

@@ -16,5 +16,5 @@ mod secrets;
 mod signals;
 mod slips;
 mod state;
-mod time;
+pub(crate) mod time;
 mod warnings;

@@ -243,3 +243,42 @@ fn processing_time_timers_that_remain_fire_at_the_end_of_input() {
     let reminders = project.committed("out").records();
     assert_eq!(sorted(reminders.iter().map(|r| integer(&r["key"]))), Vec::from_iter(0..500));
 }
+
+/// Each key has 5 timed records and 20 that come later without a time.
+pub(crate) const OUTLASTED: &str = r#"
+name = "outlasted"
+parallelism = 2
+checkpoints = { dir = "checkpoints", interval = "300ms" }
+sinks.per-key = { type = "file", input = "totals", path = "totals" }
+sinks.per-day = { type = "file", input = "days", path = "days" }
+
+[sources]
+timed = { type = "generator", count = 10, keys = 2, start = 0, time = { field = "ts", format = "millis" } }
+untimed = { type = "generator", count = 40, keys = 2, rate = 20 }
+
+[operators.totals]
+use = "aggregate"
+input = ["timed", "untimed"]
+key = "key"
+config = { emit = "end", aggregates.n = "count()" }
+
+[operators.days]
+use = "window"
+input = "totals"
+key = []
+config = { size = "1d", aggregates.n = "sum(n)" }
+"#;
+
+#[track_caller]
+pub(crate) fn assert_totals_came_once_and_on_time(project: &Project) {
+    let counts =
+        |folder| sorted(project.committed(folder).records().iter().map(|it| integer(&it["n"])));
+    assert_eq!([counts("totals"), counts("days")], [vec![25, 25], vec![50]]);
+}
+
+#[test]
+fn timers_for_the_end_wait_for_an_input_without_time() {
+    let project = Project::new(OUTLASTED);
+    project.run(&[]).exits(0);
+    assert_totals_came_once_and_on_time(&project);
+}

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::rig::{Cluster, FlinkJob, MODES, package};
 use crate::engine::fixtures::{ids, lines, pairs, with_witness};
+use crate::engine::time::{OUTLASTED, assert_totals_came_once_and_on_time};
 use crate::support::{Project, python, repository};
 
 /// The prices come slowly, so the orders would overtake them if they did not wait.
@@ -127,6 +128,14 @@ fn tables_that_have_ended_neither_stop_nor_end_the_time_of_an_endless_job() {
     found.pop();
     let total = 2 * (100..140).sum::<i64>();
     assert_eq!(found, Vec::from_iter((0..found.len() as i64).map(|n| [40 * n, 80, total])));
+}
+
+#[test]
+fn timers_for_the_end_wait_for_an_input_without_time() {
+    let project = Project::new(OUTLASTED);
+    package(&project, &[]).exits(0);
+    assert_eq!(Cluster::shared().submit(&project).finishes(), [].into());
+    assert_totals_came_once_and_on_time(&project);
 }
 
 #[test]
