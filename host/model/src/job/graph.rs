@@ -10,7 +10,7 @@ pub(super) fn read_nodes(job: &Setting) -> Result<Vec<Node>, JobError> {
         let Some(table) = job.member(section) else { continue };
         for (name, spot, settings) in table.open_table()?.entries() {
             if let Some(twin) = nodes.iter().find(|node| node.name == name) {
-                return Err(spot.error(format!("there is already a {}", twin.title())));
+                return Err(spot.error(format!("this name is taken by {}", twin.title())));
             }
             if nodes.len() == MAX_NODES {
                 return Err(spot.error(format!("a job has at most {MAX_NODES} nodes")));

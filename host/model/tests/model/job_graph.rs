@@ -78,7 +78,7 @@ fn bad_wiring_is_named() {
         ("sinks.out.input=in", "job:7: nothing reads operator `op`"),
         ("sinks.out.input=[]", "at least one node"),
         ("sinks.out.input=['op', 'op']", "`op` is listed twice"),
-        ("sinks.in.input=op", "there is already a source `in`"),
+        ("sinks.in.input=op", "this name is taken by source `in`"),
         ("sinks.a b.input=op", "a name has"),
         ("operators.op={input='in'}", "`use` is missing"),
         ("operators.op={use='x'}", "`input` is missing"),
