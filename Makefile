@@ -30,6 +30,10 @@ dist: build
 	$(RUST) packaging/dist "$(RILLGATE)" dist
 	$(RUST) packaging/try-dist dist
 
+# A whole run gains nothing from what makes the next edit quick to build and debug.
+test lint: export CARGO_INCREMENTAL ?= 0
+test lint: export CARGO_PROFILE_DEV_CODEGEN_UNITS ?= 1
+test lint: export CARGO_PROFILE_DEV_DEBUG ?= false
 # Many tests wait for a server or a clock, so one thread for each core would leave cores idle.
 test: export RUST_TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 test: lint
@@ -48,7 +52,7 @@ lint:
 	$(RUST) cargo fmt --all --check
 	$(RUST) cargo clippy --locked --workspace --all-targets -- --deny warnings
 	cd web-ui && npm run lint
-	for language in c go js python; do scripts/lint-$$language || exit; done
+	printf 'scripts/lint-%s\n' c go js python | xargs -P 4 -n 1 env
 
 # The runner for Flink is built only where Java is at hand, which `with-kafka` sees to.
 bench: examples

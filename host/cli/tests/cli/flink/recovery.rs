@@ -72,8 +72,8 @@ fn output_is_exact_after_savepoints_and_rescales() {
 
 #[test]
 fn a_job_that_comes_and_goes_ten_times_harms_no_other() {
-    let (cluster, steady, guest) =
-        (Cluster::shared(), ledger(&["sources.numbers.rate=50"]), ledger(&[]));
+    let steady = ledger(&["sources.numbers.rate=50", "checkpoints.interval=2s"]);
+    let (cluster, guest) = (Cluster::shared(), ledger(&[]));
     let steady_job = cluster.submit(&steady);
     for _ in 0..10 {
         let job = cluster.submit(&guest);

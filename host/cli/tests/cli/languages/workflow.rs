@@ -13,12 +13,6 @@ pub(super) fn from_nothing(language: &str) {
     let home = Project::empty();
     home.rillgate(&["new", "my projects/user-totals", "--lang", language]).exits(0);
     let folder = home.path("my projects/user-totals");
-    with_compilers(&folder, &["build"]).exits(0);
-    let ended = with_compilers(&folder, &["run", "job.toml", "--set", "parallelism=1"]);
-    let totals: Vec<Value> = ended.exits(0).stdout.lines().map(|it| it.parse().unwrap()).collect();
-    let total = |user, total| json!({ "user": user, "total": total });
-    assert_eq!(totals, [total("ann", 5), total("bob", 2), total("ann", 8)]);
-
     let wrong = "key = 'user'\n[[steps]]\nsend = [{ user = 'ann', amount = 1 }]\n\
                  expect = [{ user = 'ann', total = 2 }]";
     fs::write(folder.join("tests/wrong.toml"), wrong).unwrap();
@@ -27,6 +21,11 @@ pub(super) fn from_nothing(language: &str) {
     for part in ["1 case passed", "1 failed", "wrong.toml", "\"total\":2", "\"total\":1"] {
         assert!(shown.contains(part), "it did not say {part}:\n{shown}");
     }
+
+    let ended = with_compilers(&folder, &["run", "job.toml", "--set", "parallelism=1"]);
+    let totals: Vec<Value> = ended.exits(0).stdout.lines().map(|it| it.parse().unwrap()).collect();
+    let total = |user, total| json!({ "user": user, "total": total });
+    assert_eq!(totals, [total("ann", 5), total("bob", 2), total("ann", 8)]);
 
     build_the_manuals_operator(&folder, language);
 }

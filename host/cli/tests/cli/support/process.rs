@@ -11,13 +11,21 @@ use tempfile::NamedTempFile;
 /// Only a hang takes this long, however busy the machine is.
 pub(super) const PATIENCE: Duration = Duration::from_secs(240);
 
+const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+
 /// Waits for `condition`, and fails the test with `what` if it never holds.
 #[track_caller]
 pub(crate) fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
     let began = Instant::now();
-    while !condition() {
+    loop {
+        let asked = Instant::now();
+        if condition() {
+            return;
+        }
         assert!(began.elapsed() < PATIENCE, "waited in vain until {what}");
-        thread::sleep(Duration::from_millis(5));
+        // A costly condition must not take the processor from what it waits for.
+        thread::sleep((2 * asked.elapsed()).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
     }
 }
 
