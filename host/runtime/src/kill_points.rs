@@ -17,6 +17,8 @@ pub(crate) enum KillPoint {
     Commit,
     /// One sink has recovered, at the start of an attempt.
     Recovery,
+    /// A savepoint is whole, and whoever asked for it has not heard.
+    Savepoint,
 }
 
 static ARMED: LazyLock<Option<(String, AtomicU64)>> = LazyLock::new(|| {

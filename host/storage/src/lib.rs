@@ -45,6 +45,6 @@ pub use attempt::{Attempt, Pin};
 pub use error::{Result, StorageError};
 pub use file::StoredFile;
 pub use location::{Location, Start};
-pub use savepoint::{check_savepoint_target, delete_savepoint};
+pub use savepoint::{check_savepoint_target, delete_savepoint, salvage_savepoint};
 pub use snapshot::{Snapshot, SnapshotKind};
 pub use store::{Bucket, Object, S3Settings};

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::address::Address;
 use crate::error::{Result, StorageError};
 use crate::file::StoredFile;
-use crate::layout::{self, DATA, LOG, METADATA};
+use crate::layout::{self, DATA, LOG, METADATA, UNFINISHED};
 use crate::place::Place;
 use crate::snapshot::{Metadata, Snapshot, SnapshotKind};
 use crate::store::S3Settings;
@@ -25,10 +25,19 @@ pub fn delete_savepoint(address: &Address) -> Result<()> {
         return Err(StorageError::refused(format!("{address} holds checkpoints, not a savepoint")));
     }
     // Without its metadata, what is left cannot pass for a savepoint.
-    place.delete(&[METADATA.to_owned()])?;
+    place.delete(&[METADATA.to_owned(), format!("{METADATA}{UNFINISHED}")])?;
     place.delete(&Vec::from_iter(place.data_files()?.into_iter().map(|(path, _)| path)))?;
     place.prune(DATA)?;
     place.prune("")
+}
+
+/// The savepoint that a writer, which has ended, was to leave at `address`. If the writer did not
+/// finish it, its files are deleted.
+pub fn salvage_savepoint(address: &Address) -> Result<Option<Snapshot>> {
+    match Snapshot::open(address) {
+        Err(error) if error.is_missing() => delete_savepoint(address).map(|()| None),
+        opened => opened.map(Some),
+    }
 }
 
 pub(crate) fn save(

@@ -7,6 +7,7 @@ use rillgate_model::Failure;
 use rillgate_storage::{Address, Attempt, Snapshot};
 
 use crate::control::SavepointRequest;
+use crate::kill_points::KillPoint;
 use crate::snapshot::Manifest;
 use crate::task::Context;
 
@@ -20,9 +21,11 @@ pub(crate) fn write_savepoint(
     manifest.nodes.iter_mut().for_each(|node| node.commits.clear());
     let saved =
         attempt.save(snapshot, manifest.files(), manifest.to_body()?, to).map_err(Failure::from);
-    saved.map_err(|failure| {
+    let saved = saved.map_err(|failure| {
         failure.within(format!("checkpoint {} did not become a savepoint", snapshot.id()))
-    })
+    })?;
+    KillPoint::Savepoint.reach();
+    Ok(saved)
 }
 
 /// Copies `snapshot` while the job goes on.

@@ -179,6 +179,7 @@ impl Jobs {
             status: Status::Running,
             status_since: now(),
             launch,
+            begun_savepoint: None,
             restarts: 0,
             last_failure: None,
             figures: Default::default(),
@@ -188,6 +189,7 @@ impl Jobs {
     }
 
     fn remove(&self, job: &Job, mut is_deleted: job::Turn) -> Result<()> {
+        job.note_error(job.settle_begun_savepoint());
         let automatic = job.savepoints()?.into_iter().filter(|kept| kept.record.automatic);
         job.note_error(job.discard_unneeded(automatic));
         self.host.store.delete_job(job.id)?;

@@ -10,7 +10,7 @@ use super::{Job, Jobs, stored_address};
 use crate::data_folder::random_name;
 use crate::now;
 use crate::problem::{Problem, Result};
-use crate::store::{LogLevel, Savepoint, SavepointRecord, Start};
+use crate::store::{BegunSavepoint, LogLevel, Savepoint, SavepointRecord, Start};
 
 const KEPT_AUTOMATIC: usize = 5;
 
@@ -84,7 +84,7 @@ impl Job {
             return self.save_at_rest(to, false)?.ok_or_else(none);
         }
         let control = self.running_control()?;
-        let to = to.map_or_else(|| self.new_savepoint_address(), Ok)?;
+        let to = self.begin_savepoint(to, false)?;
         let saved = control.savepoint(Some(to)).wait();
         self.add_savepoint(&saved.map_err(|why| Problem::conflict(why.to_string()))?, false)
     }
@@ -96,14 +96,26 @@ impl Job {
         automatic: bool,
     ) -> Result<Option<Savepoint>> {
         self.finish_fall_back()?;
-        let to = to.map_or_else(|| self.new_savepoint_address(), Ok)?;
         let program = self.host.load(&self.revision(), &self.home)?;
+        let to = self.begin_savepoint(to, automatic)?;
         let saved = rillgate_runtime::save_latest(&program, &to);
         let Some(saved) = saved.map_err(|error| error.redact(program.job()))? else {
             return Ok(None);
         };
         self.log(LogLevel::Info, None, &format!("Wrote the savepoint {}", saved.address()));
         self.add_savepoint(&saved, automatic).map(Some)
+    }
+
+    /// Lists a savepoint that a crash kept from being listed, or deletes it if it is not whole.
+    pub(super) fn settle_begun_savepoint(&self) -> Result<()> {
+        let Some(begun) = self.state.lock().record.begun_savepoint.clone() else { return Ok(()) };
+        if let Some(saved) = rillgate_storage::salvage_savepoint(&stored_address(&begun.path)?)?
+            && self.savepoints()?.iter().all(|listed| listed.record.path != saved.address())
+        {
+            let record = describe(&saved, begun.revision, begun.began_at, begun.automatic);
+            self.host.store.add_savepoint(self.id, record)?;
+        }
+        self.save(|record| record.begun_savepoint = None)
     }
 
     /// Deletes old automatic savepoints, but never the one that a rollback would take.
@@ -133,16 +145,25 @@ impl Job {
         self.host.store.delete_savepoint(savepoint.id)
     }
 
+    /// Where to write. An address of the server's own choice is stored first, since after a crash
+    /// nobody else would know of it.
+    fn begin_savepoint(&self, given: Option<Address>, automatic: bool) -> Result<Address> {
+        self.note_error(self.settle_begun_savepoint());
+        if let Some(given) = given {
+            return Ok(given);
+        }
+        let to = self.new_savepoint_address()?;
+        let (path, revision) = (to.to_string(), self.revision().number);
+        let begun = BegunSavepoint { path, revision, began_at: now(), automatic };
+        self.save(|record| record.begun_savepoint = Some(begun))?;
+        Ok(to)
+    }
+
     fn add_savepoint(&self, saved: &Snapshot, automatic: bool) -> Result<Savepoint> {
-        let record = SavepointRecord {
-            path: saved.address(),
-            checkpoint: saved.id(),
-            revision: self.revision().number,
-            taken_at: format_time(now()),
-            bytes: saved.files().iter().map(|file| file.bytes).sum(),
-            automatic,
-        };
-        self.host.store.add_savepoint(self.id, record)
+        let record = describe(saved, self.revision().number, now(), automatic);
+        let listed = self.host.store.add_savepoint(self.id, record)?;
+        self.note_error(self.save(|record| record.begun_savepoint = None));
+        Ok(listed)
     }
 
     /// Beside the job's checkpoints or, if those would go with the job, in the server's own folder.
@@ -154,6 +175,17 @@ impl Job {
         };
         let name = random_name::<6>().map_err(|error| Problem::internal(error.to_string()))?;
         Ok(folder.join(&format!("savepoint-{name}")))
+    }
+}
+
+fn describe(saved: &Snapshot, revision: u32, taken_at: i64, automatic: bool) -> SavepointRecord {
+    SavepointRecord {
+        path: saved.address(),
+        checkpoint: saved.id(),
+        revision,
+        taken_at: format_time(taken_at),
+        bytes: saved.files().iter().map(|file| file.bytes).sum(),
+        automatic,
     }
 }
 

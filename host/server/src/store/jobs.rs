@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{JobId, Json, Outlasts, Store, execute, record, records, rows};
+use super::{BegunSavepoint, JobId, Json, Outlasts, Store, execute, record, records, rows};
 use crate::problem::Result;
 
 const KEPT_REVISIONS: u32 = 100;
@@ -38,6 +38,7 @@ pub(crate) struct JobRecord {
     pub(crate) status: Status,
     pub(crate) status_since: i64,
     pub(crate) launch: Option<Launch>,
+    pub(crate) begun_savepoint: Option<BegunSavepoint>,
     pub(crate) restarts: u32,
     pub(crate) last_failure: Option<LastFailure>,
     /// As they last were, for showing a job that does not run.

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use rillgate_model::Failure;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, Params, Row, ToSql, Transaction};
-pub(crate) use savepoints::{Savepoint, SavepointRecord};
+pub(crate) use savepoints::{BegunSavepoint, Savepoint, SavepointRecord};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

@@ -27,6 +27,15 @@ pub(crate) struct SavepointRecord {
     pub(crate) automatic: bool,
 }
 
+/// A savepoint that may be on disk, whole or in part, though it is not listed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct BegunSavepoint {
+    pub(crate) path: String,
+    pub(crate) revision: u32,
+    pub(crate) began_at: i64,
+    pub(crate) automatic: bool,
+}
+
 impl Store {
     pub(crate) fn add_savepoint(&self, job: JobId, record: SavepointRecord) -> Result<Savepoint> {
         self.write(Outlasts::PowerCut, |db| {

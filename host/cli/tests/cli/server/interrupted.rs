@@ -1,7 +1,9 @@
 //! A server that is killed in the middle of a call that changes a job.
 
-use std::thread;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use reqwest::Method;
 use reqwest::blocking::RequestBuilder;
@@ -63,6 +65,58 @@ fn an_upgrade_that_is_cut_short_leaves_one_revision_running_and_the_exact_output
         assert!(job["revision"] == 2 || step < 3, "the new revision had begun: {job}");
         assert_eq!(job["parallelism"], if job["revision"] == 2 { 3 } else { 2 });
         migrated.assert_exact(&server);
+    }
+}
+
+/// Has the server die of `request` with a savepoint written but not listed, and returns its folder.
+fn die_in_savepoint(request: RequestBuilder, server: &mut Server, is_whole: bool) -> PathBuf {
+    let earlier = savepoint_folders(server);
+    die_of(request, server);
+    let folder = savepoint_folders(server).difference(&earlier).next().unwrap().clone();
+    if !is_whole {
+        // As it was a moment before.
+        fs::rename(folder.join("metadata.json"), folder.join("metadata.json.tmp")).unwrap();
+    }
+    folder
+}
+
+fn savepoint_folders(server: &Server) -> BTreeSet<PathBuf> {
+    let entries = server.project.path("data/savepoints").read_dir().into_iter().flatten();
+    entries.map(|entry| entry.unwrap().path().canonicalize().unwrap()).collect()
+}
+
+#[test]
+fn a_savepoint_that_is_cut_short_is_listed_if_it_is_whole_and_else_deleted() {
+    for is_whole in [true, false] {
+        let mut server = with_ledger();
+        let books = running_until("savepoint", &mut server);
+        let request = server.request(Method::POST, &books.route("/savepoints"));
+        let cut_short = die_in_savepoint(request, &mut server, is_whole);
+        books.advance(&server);
+        books.stop(&server);
+
+        server.post(&books.route("/savepoints")).is(201);
+        let listed = server.read(&books.route("/savepoints"))["savepoints"].take();
+        let listed = BTreeSet::from_iter(list(&listed).iter().map(|it| text(&it["path"]).into()));
+        assert_eq!(listed, savepoint_folders(&server));
+        assert_eq!(listed.contains(&cut_short), is_whole);
+
+        server.delete(&books.route("")).is(204);
+        assert_eq!(savepoint_folders(&server), listed, "a user's savepoints stay");
+    }
+}
+
+#[test]
+fn the_savepoint_of_an_upgrade_that_is_cut_short_goes_with_its_job() {
+    for is_whole in [true, false] {
+        let mut server = with_ledger();
+        let books = running_until("savepoint", &mut server);
+        die_in_savepoint(upgrade_request(&server, &books, ""), &mut server, is_whole);
+        books.advance(&server);
+        books.stop(&server);
+
+        server.delete(&books.route("")).is(204);
+        assert_eq!(savepoint_folders(&server), BTreeSet::new());
     }
 }
 
