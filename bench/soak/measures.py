@@ -21,9 +21,8 @@ class Measure(NamedTuple):
 
 
 def _sizes(folder: Path) -> Iterator[int]:
-    """Of the files and folders below it, which may vanish meanwhile."""
-    for parent, folders, files in os.walk(folder):
-        yield from (0 for _ in folders)
+    """Of the files below it, which may vanish meanwhile."""
+    for parent, _, files in os.walk(folder):
         for name in files:
             with suppress(FileNotFoundError):
                 yield Path(parent, name).stat().st_size
@@ -33,9 +32,19 @@ def _mib(*folders: Path) -> float:
     return sum(size for folder in folders for size in _sizes(folder)) / 2**20
 
 
-def _entries(server: Server) -> int:
-    """Shows a leak of files that are too small for their size to."""
-    return sum(1 for top in (server.data, server.temporary, server.bucket) for _ in _sizes(top))
+def _is_savepoint(name: str) -> bool:
+    return name.startswith("savepoint-")
+
+
+def _entries(server: Server) -> Iterator[str]:
+    """The names of its files and folders, which show a leak that is too small in bytes to.
+
+    A savepoint is one entry: it never changes, and how many files it has is a matter of chance.
+    """
+    for top in (server.data, server.temporary, server.bucket):
+        for _, folders, files in os.walk(top):
+            yield from folders + files
+            folders[:] = [name for name in folders if not _is_savepoint(name)]
 
 
 def _listed(server: Server, name: str) -> int:
@@ -49,7 +58,9 @@ MEASURES = (
     Measure("Threads", 4, lambda server: _listed(server, "task")),
     Measure("Local disk, MiB", 4, lambda server: _mib(server.data, server.temporary)),
     Measure("S3, MiB", 2, lambda server: _mib(server.bucket)),
-    Measure("Files and folders in both", 60, _entries),
+    Measure("Files and folders in both", 60, lambda server: len(list(_entries(server)))),
+    # One that a kill has cut short stays until its job's next savepoint.
+    Measure("Savepoints", 1, lambda server: sum(map(_is_savepoint, _entries(server)))),
 )
 
 
